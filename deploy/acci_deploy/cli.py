@@ -1,0 +1,40 @@
+"""The `robot-acci` command. Packages add their verbs through the `robot_acci.commands` entry points."""
+
+import logging
+import sys
+from importlib.metadata import entry_points
+
+import typer
+
+from acci_calibration.errors import CalibrationError
+from acci_deploy.errors import UserError
+
+TRAINING_LIBRARIES = {"mujoco", "onnx", "PIL", "pybullet", "pybullet_utils", "tensorboard", "torch"}
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Train a controller from pixels, run it on a robot, and see what failed to transfer.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for entry in entry_points(group="robot_acci.commands"):
+        app.add_typer(entry.load())
+    return app
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    try:
+        build_app()()
+    except (UserError, CalibrationError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        if error.name not in TRAINING_LIBRARIES:
+            raise
+        sys.exit(
+            f"Error: this command needs {error.name}, which the robot's install leaves out.\n"
+            'In the robot-acci checkout, run: pip install ".[train]"'
+        )

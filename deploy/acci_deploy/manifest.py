@@ -1,0 +1,115 @@
+"""What `manifest.json` says about a bundle. docs/bundle.md describes the format."""
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt, model_validator
+
+from acci_deploy.settings import Settings
+
+FORMAT_VERSION = 1
+
+Vector = tuple[float, float, float]
+
+
+class Camera(Settings):
+    """The nominal training camera."""
+
+    width: PositiveInt
+    height: PositiveInt
+    fovy_deg: PositiveFloat
+    position: Vector
+    """In the task's world frame, in metres."""
+    rotation: tuple[Vector, Vector, Vector]
+    """Rows of the matrix from the optical frame (x right, y down, z forward) to the world frame."""
+    focus_distance: PositiveFloat
+    """Metres along the optical axis to the robot, where a pan or tilt is converted to an offset."""
+
+
+class History(Settings):
+    frames: PositiveInt
+    """Latents that the actor reads, the newest included."""
+    actions: PositiveInt
+    """Past actions that the actor reads."""
+
+
+class Action(Settings):
+    """One output of the policy, in SI units at the joint."""
+
+    name: str
+    joint: str
+    unit: str
+    low: float
+    high: float
+    safe: float
+
+    @model_validator(mode="after")
+    def _safe_within_limits(self) -> "Action":
+        if not self.low <= self.safe <= self.high:
+            raise ValueError(f"the safe value {self.safe} lies outside [{self.low}, {self.high}]")
+        return self
+
+
+class Joint(Settings):
+    """A joint whose position is read from the picture."""
+
+    name: str
+    unit: str
+    slots: tuple[int] | tuple[int, int]
+    """Where the latent holds it: one slot, or an angle's cosine and sine."""
+    limits: tuple[float, float] | None
+    """The end stops, if it has any."""
+
+    def read(self, latent: np.ndarray) -> np.ndarray:
+        """The position, from latents (..., slots)."""
+        values = [latent[..., slot] for slot in self.slots]
+        return values[0] if len(values) == 1 else np.arctan2(values[1], values[0])
+
+
+class Slot(Settings):
+    """One element of the latent."""
+
+    name: str
+    unit: str
+    factor: str | None
+    """The factor that it reads. State slots have none."""
+
+
+class Factor(Settings):
+    name: str
+    unit: str
+    nominal: list[float]
+    """One value, or three for a colour."""
+    low: list[float]
+    """With `high`, the range that training reached."""
+    high: list[float]
+
+
+class Reference(Settings):
+    """Statistics of the encoder on fresh simulated frames from the trained range."""
+
+    latent_mean: list[float]
+    latent_std: list[float]
+    slot_error: list[float]
+    """Each slot's median absolute error, in its unit."""
+    misfit_median: float
+    misfit_limit: float
+    """The misfit that 99% of those frames stay under, in pixels."""
+
+
+class Manifest(Settings):
+    format_version: int
+    task: str
+    """The task's name. Its files are in the bundle's `task` folder."""
+    control_rate_hz: PositiveFloat
+    camera: Camera
+    history: History
+    actions: list[Action]
+    joints: list[Joint]
+    slots: list[Slot]
+    factors: list[Factor]
+    reference: Reference
+    files: dict[str, str]
+    """The SHA-256 of every other file, by its path inside the bundle."""
+
+    @property
+    def safe_action(self) -> np.ndarray:
+        return np.array([action.safe for action in self.actions])

@@ -1,0 +1,26 @@
+"""ONNX Runtime sessions on exactly the provider that was asked for."""
+
+from pathlib import Path
+
+import onnxruntime
+
+from acci_deploy.errors import UserError
+
+SHORT_NAMES = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+
+
+def open_session(path: Path, provider: str) -> onnxruntime.InferenceSession:
+    """`provider` is `cpu`, `cuda` or one of ONNX Runtime's own names."""
+    name = SHORT_NAMES.get(provider.lower(), provider)
+    available = onnxruntime.get_available_providers()
+    if name not in available:
+        cure = " `make onnxruntime-gpu` installs it." if name == SHORT_NAMES["cuda"] else ""
+        raise UserError(f"This ONNX Runtime has no provider {name}, only {', '.join(available)}.{cure}")
+    options = onnxruntime.SessionOptions()
+    # These networks are too small to share out, and a pool's threads would spin between frames.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options, providers=[name], enable_fallback=False)
+    # A provider that is installed but cannot load its libraries is dropped with only a log line.
+    if session.get_providers()[0] != name:
+        raise UserError(f"{name} is installed but did not start. Check its driver and libraries.")
+    return session

@@ -1,0 +1,1 @@
+"""Tasks, simulators, SAC-ACCI, export and evaluation."""
