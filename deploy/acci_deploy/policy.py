@@ -1,5 +1,6 @@
 """The one path from a camera frame to an action, shared by evaluation, replay and the node."""
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,10 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from acci_calibration.camera import CameraModel
+from acci_calibration.files import read_camera
 from acci_calibration.mapping import FrameMap, TrainingCamera
 from acci_deploy.bundle import Bundle
 from acci_deploy.errors import UserError
 from acci_deploy.providers import open_session
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,20 +35,49 @@ class Step:
 class Policy:
     """A bundle's networks and their history. Call `step` at the manifest's control rate."""
 
-    def __init__(self, bundle: Bundle, provider: str = "cpu") -> None:
+    def __init__(
+        self, bundle: Bundle, provider: str = "cpu", camera: CameraModel | Path | str | None = None
+    ) -> None:
         self.bundle = bundle
         self.manifest = bundle.manifest
         self._provider = provider
         self._encoder = open_session(bundle.folder / "encoder.onnx", provider)
         self._actor = open_session(bundle.folder / "actor.onnx", provider)
-        camera = self.manifest.camera
-        self._training_camera = TrainingCamera(camera.width, camera.height, camera.fovy_deg)
+        trained = self.manifest.camera
+        self._training_camera = TrainingCamera(trained.width, trained.height, trained.fovy_deg)
+        self._camera: CameraModel | None = None
         self._frame_map: FrameMap | None = None
+        self.use_camera(read_camera(camera) if isinstance(camera, Path | str) else camera)
         self.reset()
 
     @classmethod
-    def load(cls, folder: Path | str, provider: str = "cpu") -> "Policy":
-        return cls(Bundle.open(folder), provider)
+    def load(
+        cls, folder: Path | str, provider: str = "cpu", camera: CameraModel | Path | str | None = None
+    ) -> "Policy":
+        """`camera` is the calibration of the frames to come, or a file that holds it."""
+        return cls(Bundle.open(folder), provider, camera)
+
+    @property
+    def camera(self) -> CameraModel | None:
+        return self._camera
+
+    @property
+    def missing_view(self) -> float:
+        """The share of the training camera's view, from 0 to 1, that the lens does not see."""
+        return self._frame_map.missing if self._frame_map else 0.0
+
+    def use_camera(self, camera: CameraModel | None) -> None:
+        """Map frames through this calibration, or crop them if it is None. Repeating a call costs nothing."""
+        if camera == self._camera:
+            return
+        self._frame_map = None if camera is None else FrameMap(self._training_camera, camera.size, camera)
+        self._camera = camera
+        if self.missing_view:
+            _log.warning(
+                f"The lens is too narrow for the {self._training_camera.fovy_deg:g}° view that the policy "
+                f"was trained on: {100 * self.missing_view:.3g}% of that view is missing, and is padded with "
+                "black. Use a wider lens, or train with this one's field of view."
+            )
 
     def reset(self) -> None:
         """Forget the history: the next frame is taken to show a robot at rest."""
@@ -75,7 +109,7 @@ class Policy:
             raise UserError(f"A frame must be uint8 RGB (height, width, 3), not {rgb.dtype} {rgb.shape}.")
         size = rgb.shape[1], rgb.shape[0]
         if self._frame_map is None or self._frame_map.frame_size != size:
-            self._frame_map = FrameMap(self._training_camera, size)
+            self._frame_map = FrameMap(self._training_camera, size, self._camera)
         return self._frame_map(rgb)
 
 
