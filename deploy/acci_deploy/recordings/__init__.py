@@ -1,0 +1,5 @@
+"""Reading ROS 1 bags, ROS 2 bags and videos, and writing bags, without ROS."""
+
+from acci_deploy.recordings.recording import Frame, Recording, open_recording, read_frames
+
+__all__ = ["Frame", "Recording", "open_recording", "read_frames"]
