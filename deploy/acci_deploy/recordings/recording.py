@@ -1,6 +1,7 @@
 """One camera's frames, from a bag or a video."""
 
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -32,23 +33,29 @@ class Frame:
     def stamp_ns(self) -> int:
         return self.header_ns or self.log_ns
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.rgb.shape[1], self.rgb.shape[0]
 
-class Recording:
+
+class Recording(ABC):
     """What `open_recording` gives."""
 
     bag: Bag | None = None
     topic: str | None = None
     frame_count: int
     """As the file declares it, for progress bars."""
+    size: tuple[int, int]
+    """The first frame's width and height."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.unreadable = 0
         """Frames that the latest reading skipped."""
 
+    @abstractmethod
     def read(self, *other_topics: str) -> Iterator[Frame | Logged]:
         """The readable frames, and between them the messages of other topics, in log order."""
-        raise NotImplementedError
 
     def frames(self) -> Iterator[Frame]:
         return (item for item in self.read() if isinstance(item, Frame))
@@ -67,6 +74,7 @@ class _BagRecording(Recording):
         camera = choose_camera(bag, topic)
         self.bag, self.topic, self.frame_count = bag, camera.name, camera.count
         self._last_fault = ""
+        self.size = next(self.frames()).size
 
     def read(self, *other_topics: str) -> Iterator[Frame | Logged]:
         self.unreadable = 0
@@ -97,6 +105,7 @@ class _Video(Recording):
             is_text = capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi")
             if is_text or not capture.grab():
                 raise UserError(f"{path} is neither a bag (.bag, .db3, .mcap) nor a video that OpenCV reads.")
+        self.size = next(self.frames()).size
 
     def read(self, *other_topics: str) -> Iterator[Frame | Logged]:
         with self._capture() as capture:

@@ -1,0 +1,1 @@
+"""Self-contained HTML reports: a shell, charts, and replay's own page."""

@@ -1,0 +1,81 @@
+"""replay's report.html."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from acci_deploy.manifest import Joint, Manifest
+from acci_deploy.replay.pictures import Snapshot
+from acci_deploy.replay.report.charts import Chart, line_chart
+from acci_deploy.replay.report.page import jpeg_url, render_page
+from acci_deploy.replay.schedule import Schedule
+from acci_deploy.replay.summary import Summary
+
+
+def render_replay(
+    summary: Summary, manifest: Manifest, schedule: Schedule, rows: np.ndarray, snapshots: list[Snapshot]
+) -> str:
+    return render_page(
+        Path(__file__).with_name("templates") / "replay.html",
+        name=Path(summary.recording).resolve().name,
+        summary=summary,
+        manifest=manifest,
+        step_charts=_step_charts(summary, manifest, schedule, rows),
+        timing_chart=_timing_chart(summary, schedule),
+        moments=[_moment(snapshot, rows[snapshot.step], manifest) for snapshot in snapshots],
+    )
+
+
+def _step_charts(summary: Summary, manifest: Manifest, schedule: Schedule, rows: np.ndarray) -> list[Chart]:
+    def chart(title: str, unit: str, series: dict[str, np.ndarray], levels: dict[float, str]) -> Chart:
+        return line_chart(title, unit, rows["time_ns"] / 1e9, series, summary.timing.duration_s, levels)
+
+    charts = []
+    for joint in manifest.joints:
+        stops = dict.fromkeys(joint.limits or (), "end stop")
+        charts.append(chart(joint.name, joint.unit, {"read from the frame": _positions(joint, rows)}, stops))
+    commands = schedule.commands.answering(rows["answered_ns"])
+    for index, action in enumerate(manifest.actions):
+        series = {"replayed": rows["action"][:, index]}
+        if summary.commands:
+            series["recorded command"] = commands[:, index]
+        if summary.node:
+            series["the node's own action"] = rows["node_action"][:, index]
+        charts.append(chart(action.name, action.unit, series, {action.low: "limit", action.high: "limit"}))
+    limit = {summary.scene.misfit_limit: "99% of training"}
+    return [*charts, chart("Misfit", "px", {"parts found against parts expected": rows["misfit"]}, limit)]
+
+
+def _positions(joint: Joint, rows: np.ndarray) -> np.ndarray:
+    positions = joint.read(rows["latent"])
+    if len(joint.slots) == 2:
+        # An angle that wraps would draw a line across the whole chart.
+        positions[1:][np.abs(np.diff(positions)) > np.pi] = np.nan
+    return positions
+
+
+def _timing_chart(summary: Summary, schedule: Schedule) -> Chart:
+    times = np.array(schedule.timeline.times_ns) / 1e9
+    period = {1000 / summary.timing.control_rate_hz: "control period"}
+    series = {"since the frame before": 1000 * np.diff(times)}
+    return line_chart("Frame interval", "ms", times[1:], series, summary.timing.duration_s, period)
+
+
+def _moment(snapshot: Snapshot, row: np.ndarray, manifest: Manifest) -> dict[str, Any]:
+    readings = [
+        *(f"{joint.name} {joint.read(row['latent']):+.2f} {joint.unit}" for joint in manifest.joints),
+        *(
+            f"{action.name} {value:+.3g} {action.unit}"
+            for action, value in zip(manifest.actions, row["action"])
+        ),
+        f"misfit {row['misfit']:.1f} px",
+    ]
+    return {
+        "step": snapshot.step,
+        "seconds": int(row["time_ns"]) / 1e9,
+        "pictures": [
+            jpeg_url(content) for content in (snapshot.camera, snapshot.seen, snapshot.reconstruction)
+        ],
+        "readings": " · ".join(readings),
+    }

@@ -1,0 +1,66 @@
+"""`robot-acci replay`, from the recording to the four files."""
+
+from contextlib import closing
+from pathlib import Path
+
+import pydantic_core
+from rich.console import Console
+from rich.progress import Progress
+
+from acci_deploy.bundle import Bundle
+from acci_deploy.errors import UserError
+from acci_deploy.recordings import open_recording
+from acci_deploy.recordings.staging import staged
+from acci_deploy.recordings.writer import write_bag
+from acci_deploy.replay.pictures import Pictures
+from acci_deploy.replay.report.replay_page import render_replay
+from acci_deploy.replay.schedule import Schedule
+from acci_deploy.replay.stepping import ReplayPolicy, ahead, use_calibration
+from acci_deploy.replay.summary import Summary, summarize
+from acci_deploy.replay.trace import Trace
+
+OUTPUTS = STEPS, SUMMARY, REPORT, MCAP = "steps.csv", "summary.json", "report.html", "replay.mcap"
+
+
+def replay(
+    path: Path,
+    bundle: Path,
+    out: Path,
+    *,
+    topic: str | None = None,
+    command_topic: str | None = None,
+    camera: Path | None = None,
+    use_camera_info: bool = True,
+    follow_node: bool = True,
+    provider: str = "cpu",
+    overwrite: bool = False,
+) -> Summary:
+    """Run a bundle on a bag or a video, and write `OUTPUTS` into the folder `out`."""
+    if path.resolve() == (out / MCAP).resolve():
+        raise UserError(f"{path} would be replaced by its own replay. Choose another --out.")
+    policy = ReplayPolicy(Bundle.open(bundle), provider, camera)
+    with staged(out, OUTPUTS, overwrite) as scratch, open_recording(path, topic) as recording:
+        if command_topic and recording.bag is None:
+            raise UserError(f"{path} is a video, which has no topics. Leave out --command-topic.")
+        calibration = (
+            str(camera) if camera else use_calibration(policy, recording) if use_camera_info else None
+        )
+        schedule = Schedule(recording, policy.manifest, command_topic, follow_node)
+        trace = Trace(policy.manifest)
+        console = Console(stderr=True)
+        progress = Progress(console=console, transient=True, disable=not console.is_terminal)
+        with write_bag(scratch / MCAP, compress=False) as writer, closing(ahead(schedule)) as cues, progress:
+            bar = progress.add_task("Replaying", total=recording.frame_count or None)
+            pictures = Pictures(policy, writer, recording.frame_count)
+            for cue in cues:
+                step = policy.act(cue)
+                trace.add(cue, step)
+                pictures.add(cue, step)
+                progress.update(bar, completed=len(schedule.timeline.times_ns) + recording.unreadable)
+
+        summary = summarize(schedule, policy, trace.rows, calibration)
+        trace.write_csv(scratch / STEPS)
+        (scratch / SUMMARY).write_bytes(pydantic_core.to_json(summary, indent=2, inf_nan_mode="null") + b"\n")
+        page = render_replay(summary, policy.manifest, schedule, trace.rows, pictures.snapshots)
+        (scratch / REPORT).write_text(page, encoding="utf-8")
+    return summary

@@ -1,0 +1,65 @@
+"""The policy's steps on a recording's frames."""
+
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+from acci_calibration.errors import CalibrationError
+from acci_deploy.frames import camera_from_info
+from acci_deploy.policy import Policy, Step
+from acci_deploy.recordings import Recording
+from acci_deploy.recordings.cameras import find_camera_info
+from acci_deploy.replay.schedule import Cue
+
+T = TypeVar("T")
+_BATCH, _BATCHES_AHEAD = 4, 2
+
+
+class ReplayPolicy(Policy):
+    """A policy whose history can be told what the node did."""
+
+    def act(self, cue: Cue) -> Step:
+        if cue.reset:
+            self.reset()
+        # With the node's own actions in the history, a late start or a rounding error is not fed back.
+        if cue.node_past_actions:
+            self._actions[0] = cue.node_past_actions
+        return self.step(cue.frame.rgb)
+
+
+def use_calibration(policy: Policy, recording: Recording) -> str | None:
+    """Give the policy the bag's camera_info. Returns its topic, or None if there is none to use."""
+    bag = recording.bag
+    if bag is None or recording.topic is None:
+        return None
+    topic = find_camera_info(bag, bag.topics[recording.topic])
+    if topic is None or (info := bag.first(topic.name)) is None:
+        return None
+    try:
+        camera = camera_from_info(info, recording.topic)
+        if camera is None:
+            bag.notes.append(
+                f"{topic.name} says that the camera is not calibrated, so frames were only cropped."
+            )
+            return None
+        policy.use_camera(camera.scaled_to(recording.size))
+    except CalibrationError as error:
+        bag.notes.append(f"{topic.name} was refused, so frames were only cropped. {error}")
+        return None
+    return topic.name
+
+
+def ahead(items: Iterable[T]) -> Generator[T, None, None]:
+    """The same items, made a few in advance on another thread. OpenCV and ONNX Runtime release the GIL."""
+    iterator = iter(items)
+    with ThreadPoolExecutor(1) as thread:
+
+        def next_batch() -> list[T]:
+            return list(islice(iterator, _BATCH))
+
+        pending = deque(thread.submit(next_batch) for _ in range(_BATCHES_AHEAD))
+        while batch := pending.popleft().result():
+            pending.append(thread.submit(next_batch))
+            yield from batch

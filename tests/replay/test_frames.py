@@ -1,0 +1,148 @@
+from array import array
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from acci_deploy.frames import DepthFrame, UnreadableFrame, decode_frame
+
+RGB = np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8)
+GREY = RGB[..., :1].repeat(3, axis=2)
+ORANGE = np.full((6, 8, 3), (200, 120, 40), np.uint8)
+
+
+def image(pixels, encoding, padding=0):
+    """As rclpy gives it, with the data in an array.array."""
+    rows = [row.tobytes() + b"\xa5" * padding for row in pixels]
+    return SimpleNamespace(
+        height=pixels.shape[0],
+        width=pixels.shape[1],
+        encoding=encoding,
+        is_bigendian=pixels.dtype.byteorder == ">",
+        step=len(rows[0]),
+        data=array("B", b"".join(rows)),
+    )
+
+
+def compressed(pixels, suffix, description):
+    return SimpleNamespace(format=description, data=cv2.imencode(suffix, pixels)[1].ravel())
+
+
+def stored(pixels, kind):
+    """Wide samples get a low byte that differs from the high one, so that byte order matters."""
+    return pixels if kind == "u1" else (pixels.astype(int) * 256 + 7).astype(kind)
+
+
+def mosaic(rgb, order):
+    result = np.empty(rgb.shape[:2], np.uint8)
+    for (row, column), letter in zip(np.ndindex(2, 2), order):
+        result[row::2, column::2] = rgb[row::2, column::2, "rgb".index(letter)]
+    return result
+
+
+@pytest.mark.parametrize("padding", [0, 3])
+@pytest.mark.parametrize(("bits", "kind"), [(8, "u1"), (16, "<u2"), (16, ">u2")])
+@pytest.mark.parametrize("order", ["rgb", "bgr", "rgba", "bgra", "mono"])
+def test_lossless_encodings_give_the_same_picture(order, bits, kind, padding):
+    rgba = np.dstack([RGB, np.full((6, 8), 9, np.uint8)])
+    pixels = rgba[..., [0] if order == "mono" else ["rgba".index(letter) for letter in order]]
+    decoded = decode_frame(image(stored(pixels, kind), f"{order}{bits}", padding))
+    assert decoded.dtype == np.uint8
+    assert np.array_equal(decoded, GREY if order == "mono" else RGB)
+
+
+@pytest.mark.parametrize(("bits", "kind"), [(8, "u1"), (16, ">u2")])
+@pytest.mark.parametrize("order", ["rggb", "bggr", "gbrg", "grbg"])
+def test_bayer_orders_raw_and_compressed(order, bits, kind):
+    name, pixels = f"bayer_{order}{bits}", mosaic(ORANGE, order)
+    assert np.array_equal(decode_frame(image(stored(pixels, kind), name, padding=2)), ORANGE)
+    png = compressed(stored(pixels, kind.lstrip(">")), ".png", f"{name}; png compressed ")
+    assert np.array_equal(decode_frame(png), ORANGE)
+
+
+@pytest.mark.parametrize(
+    ("name", "order"), [("yuv422", "uyvy"), ("uyvy", "uyvy"), ("yuv422_yuy2", "yuyv"), ("yuyv", "yuyv")]
+)
+def test_yuv_orders_under_both_names(name, order):
+    orange = {"y": 132, "u": 81, "v": 169}  # By BT.601.
+    pixels = np.tile(np.uint8([orange[letter] for letter in order]), (6, 4)).reshape(6, 8, 2)
+    assert np.abs(decode_frame(image(pixels, name, padding=4)).astype(int) - ORANGE).max() <= 2
+
+
+def test_opencv_type_names_are_in_opencv_order():
+    assert np.array_equal(decode_frame(image(RGB[..., ::-1], "8UC3")), RGB)
+    assert np.array_equal(decode_frame(image(RGB[..., 0], "8UC1")), GREY)
+
+
+def test_rgb8_is_not_copied():
+    message = image(RGB, "rgb8", padding=8)
+    assert np.shares_memory(decode_frame(message), np.frombuffer(message.data, np.uint8))
+
+
+@pytest.mark.parametrize("step", [0, 8])
+def test_a_step_too_small_for_a_row_means_no_padding(step):
+    message = image(RGB, "rgb8")
+    message.step = step
+    assert np.array_equal(decode_frame(message), RGB)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "description", "expected"),
+    [
+        (RGB[..., ::-1], "png", RGB),
+        (RGB[..., ::-1], "rgb8; png compressed bgr8", RGB),
+        (RGB, "rgb8; png compressed rgb8", RGB),
+        (stored(RGB[..., ::-1], "u2"), "rgb16; png compressed bgr16", RGB),
+        (RGB[..., [2, 1, 0, 0]], "", RGB),
+        (stored(RGB[..., 0], "u2"), "mono16; png compressed ", GREY),
+    ],
+)
+def test_png(pixels, description, expected):
+    assert np.array_equal(decode_frame(compressed(pixels, ".png", description)), expected)
+
+
+def test_jpeg_may_be_padded_but_not_cut():
+    message = compressed(np.tile(ORANGE[..., ::-1], (9, 9, 1)), ".jpg", "jpg")
+    whole = message.data
+    message.data = np.append(whole, np.zeros(99, np.uint8))
+    assert np.abs(decode_frame(message).astype(int) - ORANGE[0, 0]).max() <= 2
+    for length in (0, 10, len(whole) - 20):
+        message.data = whole[:length]
+        with pytest.raises(UnreadableFrame):
+            decode_frame(message)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        image(RGB[..., 0].astype("u2"), "16UC1"),
+        image(RGB[..., 0].astype("f4"), "32FC1"),
+        compressed(RGB[..., 0].astype("u2"), ".png", "16UC1; png compressed "),
+        SimpleNamespace(format="32FC1; compressedDepth png", data=bytes(40)),
+    ],
+)
+def test_depth_is_refused_as_such(message):
+    with pytest.raises(DepthFrame, match="depth"):
+        decode_frame(message)
+
+
+@given(
+    encoding=st.sampled_from(["rgb8", "bgra16", "mono8", "yuyv", "bayer_rggb8", "nv99", ""]),
+    height=st.integers(0, 5),
+    width=st.integers(0, 5),
+    step=st.integers(0, 50),
+    size=st.integers(0, 200),
+)
+def test_any_header_gives_a_whole_picture_or_is_unreadable(encoding, height, width, step, size):
+    message = SimpleNamespace(
+        height=height, width=width, encoding=encoding, is_bigendian=0, step=step, data=bytes(size)
+    )
+    try:
+        rgb = decode_frame(message)
+    except UnreadableFrame:
+        return
+    assert rgb.shape == (height, width, 3)
+    assert size >= height * width > 0
