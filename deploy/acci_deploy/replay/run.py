@@ -4,15 +4,14 @@ from contextlib import closing
 from pathlib import Path
 
 import pydantic_core
-from rich.console import Console
-from rich.progress import Progress
 
 from acci_deploy.bundle import Bundle
 from acci_deploy.errors import UserError
 from acci_deploy.recordings import open_recording
 from acci_deploy.recordings.staging import staged
 from acci_deploy.recordings.writer import write_bag
-from acci_deploy.replay.pictures import Pictures
+from acci_deploy.replay.pictures import Pictures, Snapshot
+from acci_deploy.replay.progress import progress_bar
 from acci_deploy.replay.report.replay_page import render_replay
 from acci_deploy.replay.schedule import Schedule
 from acci_deploy.replay.stepping import ReplayPolicy, ahead, use_calibration
@@ -46,21 +45,27 @@ def replay(
             str(camera) if camera else use_calibration(policy, recording) if use_camera_info else None
         )
         schedule = Schedule(recording, policy.manifest, command_topic, follow_node)
-        trace = Trace(policy.manifest)
-        console = Console(stderr=True)
-        progress = Progress(console=console, transient=True, disable=not console.is_terminal)
-        with write_bag(scratch / MCAP, compress=False) as writer, closing(ahead(schedule)) as cues, progress:
-            bar = progress.add_task("Replaying", total=recording.frame_count or None)
-            pictures = Pictures(policy, writer, recording.frame_count)
-            for cue in cues:
-                step = policy.act(cue)
-                trace.add(cue, step)
-                pictures.add(cue, step)
-                progress.update(bar, completed=len(schedule.timeline.times_ns) + recording.unreadable)
-
+        trace, snapshots = _step_through(schedule, policy, scratch / MCAP)
         summary = summarize(schedule, policy, trace.rows, calibration)
         trace.write_csv(scratch / STEPS)
         (scratch / SUMMARY).write_bytes(pydantic_core.to_json(summary, indent=2, inf_nan_mode="null") + b"\n")
-        page = render_replay(summary, policy.manifest, schedule, trace.rows, pictures.snapshots)
+        page = render_replay(summary, policy.manifest, schedule, trace.rows, snapshots)
         (scratch / REPORT).write_text(page, encoding="utf-8")
     return summary
+
+
+def _step_through(schedule: Schedule, policy: ReplayPolicy, mcap: Path) -> tuple[Trace, list[Snapshot]]:
+    """Reading, acting and writing each have a thread."""
+    recording, trace = schedule.recording, Trace(policy.manifest)
+    with (
+        write_bag(mcap, compress=False) as writer,
+        closing(ahead(schedule)) as cues,
+        closing(ahead((cue, policy.act(cue)) for cue in cues)) as steps,
+        progress_bar("Replaying", recording.frame_count) as advance_to,
+    ):
+        pictures = Pictures(policy, writer, recording.frame_count)
+        for cue, step in steps:
+            trace.add(cue, step)
+            pictures.add(cue, step)
+            advance_to(len(schedule.timeline.times_ns) + recording.unreadable)
+    return trace, pictures.snapshots
