@@ -12,6 +12,7 @@ from acci_calibration.errors import CalibrationError
 _PINHOLE_NAMES = {"", "none", "pinhole", "plumb_bob", "rational_polynomial", "radtan", "radial-tangential"}
 _FISHEYE_NAMES = {"equidistant", "equi", "fisheye", "kannala_brandt"}
 _PINHOLE_LENGTHS = (5, 8, 12, 14)
+_NEWTON_STEPS, _NUDGE = 20, 1e-6
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,21 @@ class CameraModel:
         project = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
         bent = project(flat, np.zeros(3), np.zeros(3), np.eye(3), np.array(self.distortion))[0]
         return bent.reshape(*points.shape[:-1], 2) @ self.matrix[:2, :2].T + (self.cx, self.cy)
+
+    def unproject(self, pixels: np.ndarray) -> np.ndarray:
+        """The points (..., 3) at a depth of 1 that land on pixels (..., 2), by Newton's method.
+
+        OpenCV's own inverse stops after five fixed-point steps, which is pixels short on a wide lens.
+        """
+        flat = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+        rays = np.concatenate([flat, np.ones_like(flat[..., :1])], axis=-1)
+        for _ in range(_NEWTON_STEPS):
+            landed = self.project(rays)
+            if np.abs(pixels - landed).max() < 1e-6:
+                break
+            slopes = np.stack([self.project(rays + _NUDGE * axis) - landed for axis in np.eye(3)[:2]], -1)
+            rays[..., :2] += np.linalg.solve(slopes / _NUDGE, (pixels - landed)[..., None])[..., 0]
+        return rays
 
     def _scaled(self, size: tuple[int, int], across: float, down: float) -> "CameraModel":
         if math.isclose(across, 1) and math.isclose(down, 1):

@@ -66,8 +66,8 @@ class FrameMap:
 
         precise = coverage.size > _FLOAT32_PIXELS
         self._depth, number = (cv2.CV_64F, np.float64) if precise else (cv2.CV_32F, np.float32)
-        self._table = np.zeros((bottom - top + 1, right - left + 1, 3), number)
-        self._gain = np.dstack([coverage / np.prod(high - low, axis=-1)] * 3).astype(number)
+        self._table: np.ndarray = np.zeros((bottom - top + 1, right - left + 1, 3), number)
+        self._gain: np.ndarray = np.dstack([coverage / np.prod(high - low, axis=-1)] * 3).astype(number)
 
     def __call__(self, rgb: np.ndarray) -> np.ndarray:
         if self._is_identity:

@@ -1,0 +1,1 @@
+"""Calibration boards: their layout, finding them in pictures, and printing them."""

@@ -1,0 +1,1 @@
+"""Fitting a camera model to views of a board."""

@@ -1,0 +1,83 @@
+"""Named grey pictures from photos, a video or a bag."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from acci_calibration.boards.board import Board
+from acci_calibration.boards.search import Sightings, find_views
+from acci_deploy.errors import UserError
+
+_log = logging.getLogger(__name__)
+
+_PHOTO_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
+# A frame is searched once this share of its thumbnail has changed by this many grey levels.
+_CHANGED_SHARE, _CHANGED_LEVELS = 0.01, 40
+_THUMBNAIL = 64, 48
+
+Picture = tuple[str, np.ndarray]
+
+
+def search(source: Path, topic: str | None, board: Board) -> Sightings:
+    photos = list_photos(source)
+    if photos and topic is not None:
+        raise UserError(f"{source} is not a bag, so it has no topics. Leave out --topic.")
+    pictures = _read_photos(photos) if photos else _changing_frames(source, topic)
+    console = Console(stderr=True)
+    shown = track(
+        pictures,
+        "Finding the board",
+        len(photos) or None,
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    return find_views(shown, board)
+
+
+def list_photos(source: Path) -> list[Path]:
+    """Empty for a video or a bag."""
+    if not source.exists():
+        raise UserError(f"{source} does not exist.")
+    files = sorted(source.iterdir()) if source.is_dir() else [source]
+    if any(file.suffix in (".db3", ".mcap") for file in files):
+        return []
+    photos = [file for file in files if file.suffix.lower() in _PHOTO_SUFFIXES and file.name[0] != "."]
+    if source.is_dir() and not photos and not any({".db3", ".mcap", ".bag"} & {*f.suffixes} for f in files):
+        raise UserError(f"{source} holds neither photos ({', '.join(sorted(_PHOTO_SUFFIXES))}) nor a bag.")
+    return photos
+
+
+def _read_photos(paths: list[Path]) -> Iterator[Picture]:
+    for path in paths:
+        content = np.fromfile(path, np.uint8)
+        # The sensor's own rows and columns are wanted, however the camera was held.
+        gray = (
+            cv2.imdecode(content, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
+            if content.size
+            else None
+        )
+        if gray is None:
+            _log.warning(f"{path} is not a readable picture, and is skipped.")
+        else:
+            yield path.name, gray
+
+
+def _changing_frames(source: Path, topic: str | None) -> Iterator[Picture]:
+    """The frames that differ from the one given before, and the last one."""
+    from acci_deploy.recordings import read_frames
+
+    given, held_back = None, []
+    for index, rgb in enumerate(read_frames(source, topic)):
+        gray = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+        thumbnail = cv2.resize(gray, _THUMBNAIL, interpolation=cv2.INTER_AREA)
+        held_back = [(f"frame {index}", gray)]
+        if given is None or (cv2.absdiff(thumbnail, given) > _CHANGED_LEVELS).mean() > _CHANGED_SHARE:
+            given = thumbnail
+            yield held_back.pop()
+    yield from held_back

@@ -1,0 +1,49 @@
+"""`calibrate pose`: from the user's files to a placement."""
+
+from pathlib import Path
+
+from acci_calibration.boards.board import Board
+from acci_calibration.camera import CameraModel
+from acci_calibration.files import read_camera
+from acci_deploy.bundle import Bundle
+from acci_deploy.calibrate.pictures import list_photos, search
+from acci_deploy.calibrate.placement import Placement, measure_placement
+from acci_deploy.errors import UserError
+from acci_deploy.frames import camera_from_info
+from acci_deploy.manifest import Vector
+from acci_deploy.recordings import open_recording
+from acci_deploy.recordings.cameras import find_camera_info
+
+
+def run(
+    source: Path,
+    topic: str | None,
+    board: Board,
+    bundle: Path,
+    camera_file: Path | None,
+    at: Vector | None,
+    facing: Vector | None,
+    up: Vector | None,
+) -> Placement:
+    """The latest picture of the board counts, so that the camera may be adjusted while it records."""
+    manifest = Bundle.open(bundle).manifest
+    camera = read_camera(camera_file) if camera_file else _recorded_camera(source, topic)
+    if camera is None:
+        raise UserError(
+            f"{source} holds no calibration. Make one with `calibrate intrinsics`, and give it as --camera."
+        )
+    sightings = search(source, topic, board)
+    camera = camera.scaled_to(sightings.image_size)
+    return measure_placement(manifest, camera, board, sightings.views[-1], at, facing, up)
+
+
+def _recorded_camera(source: Path, topic: str | None) -> CameraModel | None:
+    if list_photos(source):
+        return None
+    with open_recording(source, topic) as recording:
+        bag, images = recording.bag, recording.topic
+        if bag is None or images is None:
+            return None
+        info_topic = find_camera_info(bag, bag.topics[images])
+        info = info_topic and bag.first(info_topic.name)
+        return camera_from_info(info, images) if info else None
