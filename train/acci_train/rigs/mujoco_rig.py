@@ -1,0 +1,44 @@
+"""A rig in MuJoCo, drawn in plain colours and not through the training compositor."""
+
+import copy
+import math
+
+import mujoco
+import numpy as np
+
+from acci_train.rigs.rig import Rig
+from acci_train.sim.canvas import Canvas
+
+
+class MujocoRig(Rig):
+    def _open(self) -> None:
+        self._model = copy.copy(self.task.model)
+        self._model.actuator_ctrllimited[:] = 0  # `apply` clips, and a strong motor may pass the limit.
+        self._data = mujoco.MjData(self._model)
+        self._canvas = Canvas(self.task, self.size, self.fovy_deg, self.colors)
+        headlight = self._canvas.model.vis.headlight
+        headlight.ambient[:], headlight.diffuse[:], headlight.specular[:] = 0.45, 0.55, 0.1
+
+    @property
+    def qpos(self) -> np.ndarray:
+        return self._data.qpos.copy()
+
+    def render(self) -> tuple[np.ndarray, np.ndarray]:
+        width, height = self.size
+        rgb, depth = np.empty((height, width, 3), np.uint8), np.empty((height, width), np.float32)
+        self._canvas.pose(self._data.qpos, self.camera_position, self.camera_rotation)
+        self._canvas.draw(rgb, depth)
+        return rgb[::-1], depth[::-1] < 1
+
+    def close(self) -> None:
+        self._canvas.close()
+
+    def _place(self, qpos: np.ndarray) -> None:
+        mujoco.mj_resetData(self._model, self._data)
+        self._data.qpos[:] = qpos
+
+    def _simulate(self, forces: np.ndarray, seconds: float) -> None:
+        steps = math.ceil(seconds / self.task.model.opt.timestep * (1 - 1e-6))
+        self._model.opt.timestep = seconds / steps
+        self._data.ctrl[:] = forces / self.task.gear
+        mujoco.mj_step(self._model, self._data, steps)

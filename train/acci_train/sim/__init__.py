@@ -1,0 +1,1 @@
+"""The training simulator: batched MuJoCo physics and randomized rendering."""

@@ -1,0 +1,65 @@
+"""The task's camera, and how the camera factors move it."""
+
+import mujoco
+import numpy as np
+
+from acci_deploy.errors import UserError
+from acci_deploy.manifest import Camera
+from acci_deploy.settings import suggest
+
+# MuJoCo's cameras look along -z with y up. Everything else here uses the optical frame.
+OPTICAL_TO_MUJOCO = np.diag([1.0, -1.0, -1.0])
+
+
+def read_camera(model: mujoco.MjModel, name: str, size: int, geoms: list[int]) -> Camera:
+    names = [model.camera(index).name for index in range(model.ncam)]
+    if name not in names:
+        cure = suggest(name, names) if names else "Add a <camera> to its <worldbody>."
+        raise UserError(f"the model has no camera {name}. {cure}")
+    camera = model.camera(name)
+    if model.body_weldid[camera.bodyid[0]] or camera.mode[0]:
+        raise UserError(f"the camera {name} moves with the robot. Only fixed cameras are supported.")
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    position = data.cam_xpos[camera.id]
+    rotation = (data.cam_xmat[camera.id].reshape(3, 3) @ OPTICAL_TO_MUJOCO).round(12) + 0.0
+    focus_distance = float((data.geom_xpos[geoms].mean(0) - position) @ rotation[:, 2])
+    if focus_distance <= 0:
+        raise UserError(f"the camera {name} looks away from the robot.")
+    return Camera(
+        width=size,
+        height=size,
+        fovy_deg=camera.fovy[0],
+        position=position.tolist(),
+        rotation=rotation.tolist(),
+        focus_distance=focus_distance,
+    )
+
+
+def move_camera(camera: Camera, offsets: np.ndarray, turns_deg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """World positions (n, 3) and optical-to-world rotations (n, 3, 3) of a displaced camera.
+
+    `offsets` (n, 4) holds the camera factors. Horizontal and vertical say where the optical axis meets the
+    robot's plane; `turns_deg` (n, 2), a pan right and a tilt up, says how much of that comes from turning.
+    """
+    right, up, back, roll_deg = offsets.T
+    pan, tilt = np.tan(np.radians(turns_deg)).T
+    forward = np.stack([pan, -tilt, np.ones_like(pan)], -1)
+    aim = np.stack([right, -up, np.full_like(up, camera.focus_distance)], -1)
+    position = aim - forward * (camera.focus_distance + back)[:, None]
+
+    z = forward / np.linalg.norm(forward, axis=-1, keepdims=True)
+    x = np.cross([0, 1, 0], z)
+    x /= np.linalg.norm(x, axis=-1, keepdims=True)
+    y = np.cross(z, x)
+    cos, sin = np.cos(np.radians(roll_deg))[:, None], np.sin(np.radians(roll_deg))[:, None]
+    rotation = np.stack([cos * x + sin * y, cos * y - sin * x, z], -1)
+    nominal = np.array(camera.rotation)
+    return camera.position + position @ nominal.T, nominal @ rotation
+
+
+def project(camera: Camera, position: np.ndarray, rotation: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Pixels (n, points, 2) right of and below the picture's centre, for world points (n, points, 3)."""
+    optical = (points - position[:, None]) @ rotation
+    focal_length = camera.height / 2 / np.tan(np.radians(camera.fovy_deg) / 2)
+    return focal_length * optical[..., :2] / optical[..., 2:]

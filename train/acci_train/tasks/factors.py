@@ -1,0 +1,71 @@
+"""The factors that can differ between the simulator and a robot, with their units and nominal values."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from acci_deploy.errors import UserError
+from acci_deploy.settings import suggest
+
+CAMERA_FACTORS = ("camera.horizontal", "camera.vertical", "camera.distance", "camera.roll")
+CONTROL_FACTORS = ("control.delay", "motor.gain")
+CLUTTER = "backdrop.clutter"
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    unit: str
+    nominal: tuple[float, ...]
+    """One value, or three for a colour."""
+    possible: tuple[float, float] = (-math.inf, math.inf)
+    widest: tuple[float, float] | None = None
+    """How far randomization may go. None keeps the factor nominal."""
+
+    @property
+    def has_slot(self) -> bool:
+        """Whether it is randomized, and one frame shows it as a number."""
+        return self.widest is not None and self.name not in (*CONTROL_FACTORS, CLUTTER)
+
+    def bounds(self, width: float) -> tuple[np.ndarray, np.ndarray]:
+        """The range that lies a share `width` of the way from nominal to the widest."""
+        nominal = np.array(self.nominal)
+        if self.widest is None:
+            return nominal, nominal
+        low, high = self.widest
+        centre = (1 - width) * nominal.clip(low, high)
+        return centre + width * low, centre + width * high
+
+    def check(self, values: tuple[float, ...]) -> None:
+        low, high = self.possible
+        for value in values:
+            if not (math.isfinite(value) and low <= value <= high):
+                raise UserError(
+                    f"{self.name} cannot be {value:g}: it runs from {low:g} to {high:g} ({self.unit})."
+                )
+
+
+def list_factors(colors: dict[str, np.ndarray], ranges: dict[str, tuple[float, float]]) -> dict[str, Factor]:
+    """Every factor of a model whose parts have these `colors`, with a task's `ranges` applied."""
+    positive = (0, math.inf)
+    factors = [
+        *(Factor(name, "deg" if name == "camera.roll" else "m", (0,)) for name in CAMERA_FACTORS),
+        *(Factor(f"{part}.color", "rgb", tuple(color), (0, 1)) for part, color in colors.items()),
+        Factor("backdrop", "rgb", (0, 0, 0), (0, 1)),
+        Factor(CLUTTER, "share", (0,), (0, 1)),
+        Factor("light", "ratio", (1,), positive),
+        Factor("sensor.noise", "grey levels", (0,), positive),
+        Factor("sensor.blur", "px", (0,), positive),
+        Factor("control.delay", "steps", (0,), positive),
+        Factor("motor.gain", "ratio", (1,)),
+    ]
+    by_name = {factor.name: factor for factor in factors}
+    for name, (low, high) in ranges.items():
+        if name not in by_name:
+            raise UserError(f"there is no factor {name}. {suggest(name, list(by_name))}")
+        if low >= high:
+            raise UserError(f"the range of {name} must rise, but is [{low:g}, {high:g}].")
+        by_name[name].check((low, high))
+        by_name[name] = replace(by_name[name], widest=(low, high))
+    return by_name
