@@ -141,15 +141,35 @@ def test_unrelated_bags_in_a_folder_are_not_joined(tmp_path, camera_bag, picture
         list(read_frames(tmp_path))
 
 
-def test_video_frames_come_with_their_times(tmp_path, pictures):
-    video = cv2.VideoWriter(str(tmp_path / "film é.avi"), cv2.VideoWriter.fourcc(*"FFV1"), 50, (64, 48))
-    for rgb in pictures[:5]:
-        video.write(rgb[..., ::-1].copy())
-    video.release()
-    with open_recording(tmp_path / "film é.avi") as recording:
+@pytest.fixture
+def video(tmp_path, pictures):
+    writer = cv2.VideoWriter(str(tmp_path / "film é.avi"), cv2.VideoWriter.fourcc(*"FFV1"), 50, (64, 48))
+    for rgb in pictures:
+        writer.write(rgb[..., ::-1].copy())
+    writer.release()
+    return tmp_path / "film é.avi"
+
+
+def test_a_video_is_thinned_by_its_own_times(video, replayed, pictures, actions_on):
+    result = replayed(video)
+    assert result.actions == actions_on([pictures[stamp // 20_000_000] for stamp in result.stamps])
+    assert result.summary["timing"]["camera_rate_hz"] == pytest.approx(50)
+    assert len(result.rows) in (30, 31)
+    assert not result.notes
+
+
+def test_video_frames_come_with_their_times(video, pictures):
+    with open_recording(video) as recording:
         frames = list(recording.frames())
-    assert np.array_equal([frame.rgb for frame in frames], pictures[:5])
-    assert [frame.stamp_ns for frame in frames] == [index * 20_000_000 for index in range(5)]
+    assert np.array_equal([frame.rgb for frame in frames], pictures)
+    assert [frame.stamp_ns for frame in frames] == [index * 20_000_000 for index in range(60)]
+
+
+def test_a_cut_video_says_so(video, pictures):
+    video.write_bytes(video.read_bytes()[:-3000])
+    frames, notes = frames_and_notes(video)
+    assert np.array_equal(frames[:5], pictures[:5])
+    assert f"declares 60 frames, and {len(frames)} could be read" in notes
 
 
 @pytest.mark.parametrize(

@@ -23,12 +23,13 @@ def test_a_camera_is_thinned_by_the_nodes_rule(camera_bag, replayed, pictures, a
     [
         [0] * 20,
         [5] * 20,
+        [log - log % (5 * PERIOD) for log in LOGS],
         [log - 10**18 for log in LOGS],
         [log // 1000 for log in LOGS],
         [log * (index % 3 > 0) for index, log in enumerate(LOGS)],
         [log + 10**17 * (index > 9) for index, log in enumerate(LOGS)],
     ],
-    ids=["zero", "constant", "far", "microseconds", "some zero", "leap"],
+    ids=["zero", "constant", "coarse", "far", "microseconds", "some zero", "leap"],
 )
 def test_bad_stamps_lose_no_frame(camera_bag, replayed, pictures, actions_on, stamps):
     result = replayed(camera_bag(pictures[:20], stamps=stamps, logs=LOGS))

@@ -36,6 +36,11 @@ def absolute(topic: str) -> str:
     return "/" + topic.strip().strip("/")
 
 
+def full_type_name(name: str) -> str:
+    """ROS 1 and early ROS 2 leave out the `msg` in the middle."""
+    return name.replace("/", "/msg/") if name.count("/") == 1 else name
+
+
 @cache
 def typestore(serialization: str) -> Typestore:
     return get_typestore(Stores.ROS1_NOETIC if serialization == "ros1" else Stores.ROS2_HUMBLE)

@@ -20,6 +20,7 @@ class Timeline:
     def __init__(self, control_period_ns: int) -> None:
         self._period_ns = control_period_ns
         self._previous: tuple[int, int] | None = None
+        self._repeated_ns = 0  # How long the stamp has stood still, which its next advance covers too.
         self.times_ns = array("q")
         """Of every frame so far, from the first."""
         self.on_log_time = 0
@@ -30,15 +31,17 @@ class Timeline:
 
     def advance(self, frame: Frame) -> int:
         """The frame's time in nanoseconds from the first frame."""
-        self.times_ns.append(self.times_ns[-1] + self._interval(frame) if self.times_ns else 0)
-        if len(self.times_ns) == 1 and not frame.header_ns:
+        interval_ns = self._interval(frame, *self._previous) if self._previous else 0
+        if not self._previous and not frame.header_ns:
             self.on_log_time += 1
+        repeated = self._previous and frame.header_ns == self._previous[0]
+        self._repeated_ns = self._repeated_ns + interval_ns if repeated else 0
         self._previous = frame.header_ns, frame.log_ns
+        self.times_ns.append(interval_ns + (self.times_ns[-1] if self.times_ns else 0))
         return self.times_ns[-1]
 
-    def _interval(self, frame: Frame) -> int:
-        assert self._previous is not None
-        header_ns, log_ns = self._previous
+    def _interval(self, frame: Frame, header_ns: int, log_ns: int) -> int:
+        """Since the frame that had these two times."""
         by_log = frame.log_ns - log_ns
         # A simulator's clock starts at zero, which is a real time if the log says so too.
         stamped = frame.header_ns and (header_ns or not log_ns)
@@ -47,8 +50,8 @@ class Timeline:
         if self.jumped_back or by_header > max(by_log, 0) + _LEAP_NS:
             self.jumps += 1
             return max(by_log, self._period_ns)
-        if by_header >= _SHORTEST_INTERVAL_NS:
-            return by_header
+        if by_header - self._repeated_ns >= _SHORTEST_INTERVAL_NS:
+            return by_header - self._repeated_ns
         self.on_log_time += 1
         # With no usable time at all, thinning would throw frames away on a guess.
         return by_log if by_log >= _SHORTEST_INTERVAL_NS else self._period_ns

@@ -35,9 +35,11 @@ def use_calibration(policy: Policy, recording: Recording) -> str | None:
     if bag is None or recording.topic is None:
         return None
     topic = find_camera_info(bag, bag.topics[recording.topic])
-    if topic is None or (info := bag.first(topic.name)) is None:
+    if topic is None:
         return None
     try:
+        if (info := bag.first(topic.name)) is None:
+            raise CalibrationError("None of its messages can be read.")
         camera = camera_from_info(info, recording.topic)
         if camera is None:
             bag.notes.append(

@@ -12,10 +12,9 @@ from mcap.reader import SeekingReader
 from mcap.records import Channel, McapRecord, Message, Schema
 from mcap.stream_reader import StreamReader
 from mcap.summary import Summary
-from rosbags.typesys.msg import normalize_msgtype
 from zstandard import ZstdError
 
-from acci_deploy.recordings.messages import Topic, absolute
+from acci_deploy.recordings.messages import Topic, absolute, full_type_name
 from acci_deploy.recordings.storage.base import BagFile, RawMessage
 
 
@@ -30,7 +29,7 @@ class _WholeReads(BufferedReader):
 
 
 class McapFile(BagFile):
-    errors = (McapError, ZstdError, struct.error, RuntimeError, ValueError, KeyError, OverflowError)
+    errors = (McapError, ZstdError, struct.error, RuntimeError, ValueError, KeyError, OverflowError, OSError)
 
     def topics(self) -> list[Topic]:
         summary = self._summary
@@ -38,9 +37,11 @@ class McapFile(BagFile):
             counts = summary.statistics.channel_message_counts
         else:
             summary, counts = self._survey()
-        types = {key: schema.name for key, schema in summary.schemas.items()}
+        types = {key: full_type_name(schema.name) for key, schema in summary.schemas.items()}
         return [
-            Topic(absolute(c.topic), _type(c, types), c.message_encoding, counts.get(key, 0))
+            Topic(
+                absolute(c.topic), types.get(c.schema_id, "no type"), c.message_encoding, counts.get(key, 0)
+            )
             for key, c in summary.channels.items()
         ]
 
@@ -56,7 +57,7 @@ class McapFile(BagFile):
     @cached_property
     def _summary(self) -> Summary | None:
         """The index at the end of the file, if it is there and leads to the messages."""
-        with self.path.open("rb") as stream, suppress(OSError, *self.errors):
+        with self.path.open("rb") as stream, suppress(*self.errors):
             summary = SeekingReader(stream).get_summary()
             if summary and summary.chunk_indexes and summary.channels and summary.schemas:
                 return summary
@@ -88,8 +89,3 @@ class McapFile(BagFile):
                 wanted[record.id] = absolute(record.topic)
             elif isinstance(record, Message) and record.channel_id in wanted:
                 yield wanted[record.channel_id], record.log_time, record.data
-
-
-def _type(channel: Channel, types: dict[int, str]) -> str:
-    name = types.get(channel.schema_id, "no schema")
-    return normalize_msgtype(name) if "/" in name else name

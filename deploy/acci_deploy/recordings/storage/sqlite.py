@@ -8,19 +8,22 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing
 
-from acci_deploy.recordings.messages import Topic, absolute
+from acci_deploy.recordings.messages import Topic, absolute, full_type_name
 from acci_deploy.recordings.storage.base import BagFile, RawMessage
 
 
 class SqliteFile(BagFile):
-    errors = (sqlite3.DatabaseError,)
+    errors = (sqlite3.DatabaseError, UnicodeDecodeError)
     cure = "If it was cut short, the `.recover` command of sqlite3 saves what is left."
 
     def topics(self) -> list[Topic]:
         with self._connect() as database:
             counts = dict(database.execute("SELECT topic_id, count(*) FROM messages GROUP BY topic_id"))
             rows = database.execute("SELECT id, name, type, serialization_format FROM topics")
-            return [Topic(absolute(name), kind, form, counts.get(key, 0)) for key, name, kind, form in rows]
+            return [
+                Topic(absolute(name), full_type_name(kind), form, counts.get(key, 0))
+                for key, name, kind, form in rows
+            ]
 
     def messages(self, names: Collection[str]) -> Iterator[RawMessage]:
         with self._connect() as database:
