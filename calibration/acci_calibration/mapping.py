@@ -16,6 +16,8 @@ from acci_calibration.camera import CameraModel
 _STEPS_PER_PIXEL = 32
 # Above this many training pixels, a float32 table's rounding would reach half a grey level.
 _FLOAT32_PIXELS = 96 * 96
+# Up to this many source pixels a training pixel, OpenCV's area resize gives a plain crop's means sooner.
+_RESIZE_IS_FASTER = 4
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class FrameMap:
         self, training: TrainingCamera, frame_size: tuple[int, int], camera: CameraModel | None = None
     ) -> None:
         self.frame_size = frame_size
-        self._is_identity = camera is None and frame_size == (training.width, training.height)
+        self._size = training.width, training.height
         corners = _footprint_corners(training, frame_size, camera)
         low, high = _boxes(corners)
         area = np.prod(high - low, axis=-1)
@@ -60,6 +62,9 @@ class FrameMap:
         left, top = np.floor(low.min(axis=(0, 1))).astype(int)
         right, bottom = np.ceil(high.max(axis=(0, 1))).astype(int)
         self._crop = np.s_[top:bottom, left:right]
+        on_pixel_edges = (*low[0, 0], *high[-1, -1]) == (left, top, right, bottom)
+        shrink = (bottom - top) / training.height
+        self._resize_suffices = camera is None and on_pixel_edges and 1 <= shrink <= _RESIZE_IS_FASTER
         (x0, y0), (x1, y1) = (np.moveaxis(edge - (left, top), -1, 0) for edge in (low, high))
         self._sample_x = np.vstack([x1, x0, x1, x0]).astype(np.float32)
         self._sample_y = np.vstack([y1, y1, y0, y0]).astype(np.float32)
@@ -70,8 +75,8 @@ class FrameMap:
         self._gain: np.ndarray = np.dstack([coverage / np.prod(high - low, axis=-1)] * 3).astype(number)
 
     def __call__(self, rgb: np.ndarray) -> np.ndarray:
-        if self._is_identity:
-            return rgb.copy()
+        if self._resize_suffices:
+            return cv2.resize(rgb[self._crop], self._size, interpolation=cv2.INTER_AREA)
         table = cv2.integral(rgb[self._crop], self._table, self._depth)
         samples = cv2.remap(
             table, self._sample_x, self._sample_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE

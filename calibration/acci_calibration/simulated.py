@@ -26,10 +26,10 @@ class SimulatedCamera:
         self.rays = fine[pitch:, pitch:][: camera.height * samples, : camera.width * samples].copy()
         """Where each ray crosses the plane at a depth of 1."""
 
-    def film(self, picture: np.ndarray, homography: np.ndarray) -> np.ndarray:
+    def film(self, picture: np.ndarray, homography: np.ndarray, surround: int = _WALL) -> np.ndarray:
         """The camera's view of a flat `picture`, given the homography from rays to its pixels."""
         x, y = cv2.split(cv2.perspectiveTransform(self.rays, homography))
-        fine = cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderValue=(_WALL,) * 3)
+        fine = cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderValue=(surround,) * 3)
         return cv2.resize(fine, self.camera.size, interpolation=cv2.INTER_AREA)
 
     def photograph(self, sheet: np.ndarray, pixels_per_metre: float, pose: Pose) -> np.ndarray:

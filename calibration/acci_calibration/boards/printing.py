@@ -11,7 +11,7 @@ from acci_calibration.boards.sheet import Sheet
 
 _CAPTION_MM = 2.6
 _POINTS_PER_MM = 72 / 25.4
-_PIXELS_PER_MM = 10
+PIXELS_PER_MM = 10
 
 
 def to_pdf(sheet: Sheet) -> bytes:
@@ -54,7 +54,7 @@ def to_svg(sheet: Sheet) -> bytes:
 
 def to_png(sheet: Sheet) -> bytes:
     def pixels(*millimetres: float) -> list[int]:
-        return [round(length * _PIXELS_PER_MM + 1e-6) for length in millimetres]
+        return [round(length * PIXELS_PER_MM + 1e-6) for length in millimetres]
 
     picture = np.full(pixels(sheet.height, sheet.width), 255, np.uint8)
     for x, y, width, height in sheet.black:
@@ -63,7 +63,7 @@ def to_png(sheet: Sheet) -> bytes:
     cv2.putText(picture, sheet.caption, pixels(*sheet.caption_at), cv2.FONT_HERSHEY_SIMPLEX, 0.8, (0,), 2)
     png = cv2.imencode(".png", picture)[1].tobytes()
     # OpenCV writes no resolution, so its chunk goes in after the 33 bytes of signature and header.
-    chunk = b"pHYs" + struct.pack(">IIB", 1000 * _PIXELS_PER_MM, 1000 * _PIXELS_PER_MM, 1)
+    chunk = b"pHYs" + struct.pack(">IIB", 1000 * PIXELS_PER_MM, 1000 * PIXELS_PER_MM, 1)
     return (
         png[:33] + struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + png[33:]
     )

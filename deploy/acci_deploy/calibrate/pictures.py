@@ -1,8 +1,9 @@
 """Named grey pictures from photos, a video or a bag."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from rich.progress import track
 from acci_calibration.boards.board import Board
 from acci_calibration.boards.search import Sightings, find_views
 from acci_deploy.errors import UserError
+from acci_deploy.recordings import Recording, open_recording
 
 _log = logging.getLogger(__name__)
 
@@ -19,25 +21,24 @@ _PHOTO_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".ti
 # A frame is searched once this share of its thumbnail has changed by this many grey levels.
 _CHANGED_SHARE, _CHANGED_LEVELS = 0.01, 40
 _THUMBNAIL = 64, 48
+_FRAMES_SEARCHED = 120
 
 Picture = tuple[str, np.ndarray]
+Item = TypeVar("Item")
 
 
 def search(source: Path, topic: str | None, board: Board) -> Sightings:
     photos = list_photos(source)
     if photos and topic is not None:
         raise UserError(f"{source} is not a bag, so it has no topics. Leave out --topic.")
-    pictures = _read_photos(photos) if photos else _changing_frames(source, topic)
-    console = Console(stderr=True)
-    shown = track(
-        pictures,
-        "Finding the board",
-        len(photos) or None,
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
-    return find_views(shown, board)
+    if photos:
+        return find_views(_read_photos(photos), board)
+    with open_recording(source, topic) as recording:
+        try:
+            return find_views(_changing_frames(recording), board)
+        finally:
+            for note in recording.notes():
+                _log.warning(note)
 
 
 def list_photos(source: Path) -> list[Path]:
@@ -54,7 +55,7 @@ def list_photos(source: Path) -> list[Path]:
 
 
 def _read_photos(paths: list[Path]) -> Iterator[Picture]:
-    for path in paths:
+    for path in _with_progress(paths, len(paths)):
         content = np.fromfile(path, np.uint8)
         # The sensor's own rows and columns are wanted, however the camera was held.
         gray = (
@@ -68,16 +69,22 @@ def _read_photos(paths: list[Path]) -> Iterator[Picture]:
             yield path.name, gray
 
 
-def _changing_frames(source: Path, topic: str | None) -> Iterator[Picture]:
-    """The frames that differ from the one given before, and the last one."""
-    from acci_deploy.recordings import read_frames
+def _changing_frames(recording: Recording) -> Iterator[Picture]:
+    """Evenly spaced frames that differ from the one given before, and the last frame."""
+    stride, given = max(1, recording.frame_count // _FRAMES_SEARCHED), None
+    for index, frame in enumerate(_with_progress(recording.frames(), recording.frame_count)):
+        held_back = True
+        if index % stride == 0:
+            gray = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
+            thumbnail = cv2.resize(gray, _THUMBNAIL, interpolation=cv2.INTER_AREA)
+            if given is None or (cv2.absdiff(thumbnail, given) > _CHANGED_LEVELS).mean() > _CHANGED_SHARE:
+                given, held_back = thumbnail, False
+                yield f"frame {index}", gray
+    if held_back:
+        yield f"frame {index}", cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
 
-    given, held_back = None, []
-    for index, rgb in enumerate(read_frames(source, topic)):
-        gray = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-        thumbnail = cv2.resize(gray, _THUMBNAIL, interpolation=cv2.INTER_AREA)
-        held_back = [(f"frame {index}", gray)]
-        if given is None or (cv2.absdiff(thumbnail, given) > _CHANGED_LEVELS).mean() > _CHANGED_SHARE:
-            given = thumbnail
-            yield held_back.pop()
-    yield from held_back
+
+def _with_progress(items: Iterable[Item], count: int) -> Iterable[Item]:
+    console = Console(stderr=True)
+    hidden = not console.is_terminal
+    return track(items, "Finding the board", count or None, console=console, transient=True, disable=hidden)

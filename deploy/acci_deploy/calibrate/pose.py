@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from acci_calibration.boards.board import Board
 from acci_calibration.camera import CameraModel
 from acci_calibration.files import read_camera
@@ -13,6 +15,8 @@ from acci_deploy.frames import camera_from_info
 from acci_deploy.manifest import Vector
 from acci_deploy.recordings import open_recording
 from acci_deploy.recordings.cameras import find_camera_info
+
+_STILL_PIXELS = 3
 
 
 def run(
@@ -34,7 +38,14 @@ def run(
         )
     sightings = search(source, topic, board)
     camera = camera.scaled_to(sightings.image_size)
-    return measure_placement(manifest, camera, board, sightings.views[-1], at, facing, up)
+    placement = measure_placement(manifest, camera, board, sightings.views[-1], at, facing, up)
+    whole = [view.pixels.mean(axis=0) for view in sightings.views if len(view.points) == len(board.corners)]
+    if whole and np.ptp(whole, axis=0).max() > _STILL_PIXELS:
+        placement.notes.append(
+            "The camera or the board moved between pictures. This holds only if the board was in its place "
+            f"in {placement.picture}, the last to show it."
+        )
+    return placement
 
 
 def _recorded_camera(source: Path, topic: str | None) -> CameraModel | None:
