@@ -52,7 +52,7 @@ class FrameMap:
         area = np.prod(high - low, axis=-1)
         low, high = np.clip(low, 0, frame_size), np.clip(high, 0, frame_size)
         inside = np.prod(high - low, axis=-1)
-        seen = _around_centre(_unfolded(corners) & (inside > 0))
+        seen = _around_centre(_unfolded(corners)) & (inside > 0)
         coverage = np.divide(inside, area, out=np.zeros_like(area), where=seen)
         self.missing = round(1 - float(coverage.mean()), 6)
 

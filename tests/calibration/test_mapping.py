@@ -80,6 +80,11 @@ def test_a_narrow_lens_is_padded_and_the_loss_is_measured():
     assert not mapped[:8].any() and not mapped[56:].any()
 
 
+def test_a_region_of_interest_beside_the_optical_axis_is_still_seen():
+    camera = replace(pinhole(640, 640, 640), width=160, height=640)
+    assert FrameMap(TRAINING, camera.size, camera).missing == pytest.approx(0.75)
+
+
 def test_a_polynomial_that_turns_back_draws_no_ghost():
     camera = replace(pinhole(640, 480, 1600), distortion=(-3.0, 0, 0, 0, 0))
     mapped = FrameMap(TRAINING, (640, 480), camera)(np.full((480, 640, 3), 200, np.uint8))
