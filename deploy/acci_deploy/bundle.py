@@ -11,7 +11,8 @@ from acci_deploy.settings import validate
 
 MANIFEST = "manifest.json"
 NETWORKS = ("encoder.onnx", "actor.onnx", "decoder.onnx")
-TASK_FILE = "task/task.yaml"
+TASK_FOLDER = "task"
+TASK_FILE = f"{TASK_FOLDER}/task.yaml"
 _CURE = "Copy the bundle again, or remake it with `robot-acci export RUN`."
 
 

@@ -9,7 +9,7 @@ import typer
 from acci_calibration.errors import CalibrationError
 from acci_deploy.errors import UserError
 
-TRAINING_LIBRARIES = {"mujoco", "onnx", "PIL", "pybullet", "pybullet_utils", "tensorboard", "torch"}
+TRAINING_LIBRARIES = {"mujoco", "onnxscript", "PIL", "pybullet", "tensorboard", "torch"}
 
 
 def build_app() -> typer.Typer:

@@ -25,6 +25,7 @@ class Task:
         self._model_path = folder / settings.model
         if not self._model_path.is_file():
             raise UserError(f"the model {self._model_path} does not exist.")
+        self._model_text = self._model_path.read_bytes()
         try:
             self.model = mujoco.MjModel.from_xml_path(str(self._model_path))
         except ValueError as error:
@@ -66,11 +67,15 @@ class Task:
         position = {joint.name: qpos[..., index] for index, joint in enumerate(self.joints)}
         return Outcome(position, self.limits, action_change)
 
+    def same_as(self, other: "Task") -> bool:
+        ours, theirs = (task.settings.model_dump(exclude={"model"}) for task in (self, other))
+        return ours == theirs and self._model_text == other._model_text
+
     def save(self, folder: Path) -> None:
         """Write a copy of the task that stands alone."""
         folder.mkdir(parents=True)
         name = self._model_path.name
-        (folder / name).write_bytes(self._model_path.read_bytes())
+        (folder / name).write_bytes(self._model_text)
         write_settings(self.settings.model_copy(update={"model": name}), folder / TASK_YAML)
         try:
             mujoco.MjModel.from_xml_path(str(folder / name))

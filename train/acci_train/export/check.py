@@ -1,0 +1,58 @@
+"""Holds a bundle to the torch networks that it came from, over a whole episode."""
+
+from collections import deque
+
+import numpy as np
+import torch
+
+from acci_deploy import Policy
+from acci_deploy.errors import UserError
+from acci_train.episode import run_episode
+from acci_train.rigs import open_rig
+from acci_train.sac.networks import Actor, actor_input
+from acci_train.sim.scenes import STATE
+from acci_train.tasks import Task
+from acci_train.vae.decoder import Decoder
+from acci_train.vae.encoder import Encoder
+from acci_train.vae.slots import Slots
+
+# As a share of each value's range. Pictures may also round the other way.
+TOLERANCE = {"latent": 1e-3, "action": 1e-3, "reconstruction": 2 / 255}
+
+
+@torch.no_grad()
+def check_bundle(
+    policy: Policy, task: Task, slots: Slots, encoder: Encoder, actor: Actor, decoder: Decoder
+) -> float:
+    """Gives the return of the checked MuJoCo episode.
+
+    The torch side scales and keeps history as training does, not through the exported wrappers.
+    """
+    history = policy.manifest.history
+    states: deque[torch.Tensor] = deque(maxlen=history.frames)
+    actions = deque([task.to_scaled(task.safe_action)] * history.actions, maxlen=history.actions)
+
+    def act(frame: np.ndarray) -> np.ndarray:
+        step = policy.step(frame)
+        latent = encoder(torch.from_numpy(step.frame).permute(2, 0, 1)[None] / 255).posterior.mean
+        states.extend([latent[0, slots.of[STATE]]] * (1 if states else history.frames))
+        action = actor(
+            actor_input(torch.stack(list(states))[None], torch.tensor(np.array([actions])).float())
+        )
+        actions.append(task.to_scaled(step.action))
+        picture = decoder(latent)[0].clamp(0, 1).permute(1, 2, 0)
+        differences = {
+            "latent": ((step.latent - slots.centre) / slots.half_range - latent[0].numpy()) / 2,
+            "action": (step.action - task.to_si(action[0].numpy())) / (task.action_high - task.action_low),
+            "reconstruction": policy.reconstruct(step.latent) / 255 - picture.numpy(),
+        }
+        for name, difference in differences.items():
+            if not (worst := np.abs(difference).max()) <= TOLERANCE[name]:
+                raise UserError(
+                    f"The exported {name} differs from torch's by {worst:.2%} of its range, so no bundle was "
+                    "written. Try other versions of torch and onnxruntime, then `robot-acci export RUN`."
+                )
+        return step.action
+
+    with open_rig(task, "mujoco") as rig:
+        return run_episode(act, rig).total

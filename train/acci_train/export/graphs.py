@@ -1,0 +1,91 @@
+"""The three networks as a robot gets them: bytes and real units in, real units and bytes out."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from acci_train.sac.networks import Actor, actor_input
+from acci_train.sim.scenes import STATE
+from acci_train.tasks import Task
+from acci_train.vae.decoder import Decoder
+from acci_train.vae.encoder import Encoder
+from acci_train.vae.slots import Slots
+
+OPSET = 18
+
+
+class Units(nn.Module):
+    """Between real units and the scaled values that the networks use."""
+
+    centre: Tensor
+    half_range: Tensor
+
+    def __init__(self, centre: np.ndarray, half_range: np.ndarray) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.tensor(centre, dtype=torch.float32))
+        self.register_buffer("half_range", torch.tensor(half_range, dtype=torch.float32))
+
+    def real(self, scaled: Tensor) -> Tensor:
+        return self.centre + self.half_range * scaled
+
+    def scaled(self, real: Tensor) -> Tensor:
+        return (real - self.centre) / self.half_range
+
+
+class EncoderGraph(nn.Module):
+    def __init__(self, encoder: Encoder, decoder: Decoder, slots: Slots) -> None:
+        super().__init__()
+        self.encoder, self.decoder, self.slots = encoder, decoder, Units(slots.centre, slots.half_range)
+
+    def forward(self, frame: Tensor) -> tuple[Tensor, Tensor]:
+        (mean, _), log_heat, _ = self.encoder(frame.float().permute(0, 3, 1, 2) / 255)
+        misfit = self.encoder.finder.spread(log_heat, self.decoder.ends(mean).flatten(1, 2))
+        return self.slots.real(mean), misfit
+
+
+class ActorGraph(nn.Module):
+    def __init__(self, actor: Actor, task: Task, slots: Slots) -> None:
+        super().__init__()
+        self.actor, self._state = actor, slots.of[STATE]
+        self.slots = Units(slots.centre, slots.half_range)
+        self.actions = Units(
+            (task.action_low + task.action_high) / 2, (task.action_high - task.action_low) / 2
+        )
+
+    def forward(self, latents: Tensor, actions: Tensor) -> Tensor:
+        observation = actor_input(self.slots.scaled(latents)[..., self._state], self.actions.scaled(actions))
+        return self.actions.real(self.actor(observation))
+
+
+class DecoderGraph(nn.Module):
+    def __init__(self, decoder: Decoder, slots: Slots) -> None:
+        super().__init__()
+        self.decoder, self.slots = decoder, Units(slots.centre, slots.half_range)
+
+    def forward(self, latent: Tensor) -> Tensor:
+        frame = self.decoder(self.slots.scaled(latent)).clamp(0, 1).permute(0, 2, 3, 1)
+        return (255 * frame).round().to(torch.uint8)
+
+
+def write_onnx(graph: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists the optional packages that it misses.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        program = torch.onnx.export(
+            graph.eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=outputs,
+            opset_version=OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    # Stack traces would put this machine's paths in the bundle.
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()
+    program.save(path, external_data=False)

@@ -1,0 +1,70 @@
+"""Automatic randomization: each factor's range widens while it is mastered at its edge (section 4.2)."""
+
+from typing import Any
+
+import numpy as np
+
+from acci_train.recipes.settings import RandomizationSettings
+from acci_train.sim.scenes import STATE, Scenes, draw_styles
+from acci_train.tasks import Task
+from acci_train.tasks.factors import CLUTTER
+
+# Real rigs are often quite sharp and clean, which uniform draws would never be.
+OFTEN_ABSENT = {CLUTTER: 0.3, "sensor.noise": 0.15, "sensor.blur": 0.15}
+# A robot most often has about its model's colours, and knowing them helps to find it in clutter.
+TRUE_COLOR_SHARE, TRUE_COLOR_SPREAD = 0.5, 0.25
+
+
+class Randomization:
+    def __init__(self, task: Task, settings: RandomizationSettings) -> None:
+        self._task, self.settings = task, settings
+        self.widths = {name: settings.start_width for name, factor in task.factors.items() if factor.widest}
+        """How far each randomized factor's range has grown, as a share of its widest."""
+
+    def bounds(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self._task.factors[name].bounds(self.widths.get(name, 0))
+
+    def draw(self, name: str, rng: np.random.Generator, count: int) -> np.ndarray:
+        low, high = self.bounds(name)
+        share = rng.random((count, len(low)))
+        if name == CLUTTER:
+            share = np.minimum(1, 0.3 + share)  # Faint clutter teaches little.
+        if name in OFTEN_ABSENT:
+            share *= rng.random((count, 1)) >= OFTEN_ABSENT[name]
+        return low + share * (high - low)
+
+    def draw_on_boundary(self, name: str, rng: np.random.Generator, count: int) -> np.ndarray:
+        """Values on an edge of the range that has moved away from nominal."""
+        (low, high), nominal = self.bounds(name), self._task.factors[name].nominal
+        at_top = ((rng.random((count, len(low))) < 0.5) | (low == nominal)) & (high != nominal)
+        return np.where(at_top, high, low)
+
+    def draw_scenes(self, rng: np.random.Generator, qpos: np.ndarray) -> Scenes:
+        factors = {name: self.draw(name, rng, len(qpos)) for name in self._task.factors}
+        true_colors = rng.random(len(qpos)) < TRUE_COLOR_SHARE
+        for part in self._task.parts:
+            colors = factors[f"{part.name}.color"]
+            colors[true_colors] = part.color + TRUE_COLOR_SPREAD * (colors[true_colors] - part.color)
+        return {STATE: qpos, **factors, **draw_styles(self._task, rng, len(qpos))}
+
+    def update(self, scores: dict[str, float]) -> None:
+        settings = self.settings
+        for name, score in scores.items():
+            direction = (score > settings.widen_above) - (score < settings.narrow_below)
+            width = round(self.widths[name] + direction * settings.step, 6)
+            self.widths[name] = min(max(width, settings.start_width), 1.0)
+
+    def entropy_gain(self) -> float:
+        """Nats that widening has added to the factors with slots. It stands in for the KL of Eq. 4.10."""
+        factors, start = self._task.factors, self.settings.start_width
+        return sum(
+            len(factors[name].nominal) * float(np.log(width / start))
+            for name, width in self.widths.items()
+            if factors[name].has_slot
+        )
+
+    def state_dict(self) -> dict[str, Any]:
+        return dict(self.widths)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.widths = dict(state)

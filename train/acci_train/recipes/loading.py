@@ -1,0 +1,45 @@
+"""Reads a recipe, and applies `--set` and `--scale` to it."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from acci_deploy.errors import UserError
+from acci_deploy.settings import parse_yaml, suggest, validate
+from acci_train.recipes.settings import Recipe
+
+BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.yaml")}
+
+
+def load_recipe(name_or_file: str | Path = "acci", changes: Sequence[str] = (), scale: float = 1.0) -> Recipe:
+    """`changes` are `section.key=value`, with the value in YAML. `scale` shortens or lengthens every stage."""
+    path = BUILT_IN.get(str(name_or_file), Path(name_or_file).expanduser())
+    if not path.is_file():
+        raise UserError(
+            f"{path} is neither a file nor a built-in recipe. {suggest(path.name, list(BUILT_IN))}"
+        )
+    if not 0 < scale < math.inf:
+        raise UserError(f"--scale must be a number above 0, not {scale:g}.")
+    data = validate(Recipe, parse_yaml(path, path) or {}, path).model_dump()
+    for change in changes:
+        _apply(change, data)
+    recipe = validate(Recipe, data, "--set")
+
+    schedule = recipe.schedule
+    scaled = {
+        "iterations": max(1, round(schedule.iterations * scale)),
+        "warmup_iterations": round(schedule.warmup_iterations * scale),
+    }
+    return recipe.model_copy(update={"schedule": schedule.model_copy(update=scaled)})
+
+
+def _apply(change: str, data: dict[str, Any]) -> None:
+    key, equals, value = (piece.strip() for piece in change.partition("="))
+    if not equals:
+        raise UserError(f"--set takes KEY=VALUE, as in sac.discount=0.99, but found {change}.")
+    known = [f"{section}.{name}" for section, names in data.items() for name in names]
+    if key not in known:
+        raise UserError(f"A recipe has no setting {key}. {suggest(key, known)}")
+    section, name = key.split(".")
+    data[section][name] = parse_yaml(value, f"The value of --set {key}")

@@ -1,0 +1,109 @@
+"""The keys of a recipe. The defaults are the `acci` recipe."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from acci_deploy.settings import Settings
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Schedule(Settings):
+    iterations: PositiveInt = 120
+    """Rounds of Algorithm 3: collect, update both learners, then adjust the randomization."""
+    warmup_iterations: NonNegativeInt = 4
+    """Rounds at the start in which only the VAE learns, so that SAC never stores meaningless latents."""
+    checkpoint_every: PositiveInt = 10
+    """Iterations between checkpoints."""
+
+
+class VaeSettings(Settings):
+    updates: PositiveInt = 50
+    """Gradient steps an iteration."""
+    pairs: PositiveInt = 16
+    """Matched pairs a batch."""
+    fresh_scenes: PositiveInt = 200
+    """Scenes rendered an iteration, each with one partner that differs in state or viewpoint."""
+    kept_scenes: PositiveInt = 6000
+    """How many of the newest scenes batches are drawn from."""
+    channels: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (16, 32, 48, 64)
+    """Of the encoder at a half, a quarter, an eighth and a sixteenth of the frame's size."""
+    learning_rate: PositiveFloat = 4e-3
+    reconstructed_pairs: PositiveInt = 2
+    """Pairs of each batch that the decoder draws."""
+    reconstruction_weight: NonNegativeFloat = 0.02
+    """On the squared error summed over a frame."""
+    anchor_weight: NonNegativeFloat = 1.0
+    """On the slots' distance from their true values."""
+    state_emphasis: NonNegativeFloat = 4.0
+    """How many times more a state slot's anchor counts than a factor slot's."""
+    capacity_weight: NonNegativeFloat = 0.02
+    """The gamma of Eq. 4.12, on the KL divergence's distance from the capacity."""
+    base_capacity: NonNegativeFloat = 2.5
+    """Nats a slot at the start. Widening a factor adds its gain in entropy."""
+
+
+class RandomizationSettings(Settings):
+    start_width: float = Field(0.5, gt=0, le=1)
+    """Each factor's range at the start, as a share of its widest."""
+    step: Share = 0.1
+    """How far one verdict moves that share."""
+    boundary_share: Share = 0.4
+    """How often a pair or an episode has one factor on the edge of its range."""
+    widen_above: Share = 0.6
+    narrow_below: Share = 0.2
+    pairs_per_verdict: PositiveInt = 24
+    episodes_per_verdict: PositiveInt = 6
+    tolerated_state_error: PositiveFloat = 0.1
+    """In half-ranges. Clutter scores the share of boundary frames whose state is read within this."""
+
+    @model_validator(mode="after")
+    def _thresholds_in_order(self) -> "RandomizationSettings":
+        if self.narrow_below > self.widen_above:
+            raise ValueError("narrow_below must not exceed widen_above")
+        return self
+
+
+class SacSettings(Settings):
+    updates: PositiveInt = 200
+    """Gradient steps an iteration."""
+    batch_size: PositiveInt = 256
+    hidden: PositiveInt = 128
+    """Width of the actor's and the critics' two hidden layers."""
+    learning_rate: PositiveFloat = 2e-3
+    discount: float = Field(0.98, gt=0, lt=1)
+    lookahead: PositiveInt = 3
+    """Rewards summed before bootstrapping."""
+    target_rate: float = Field(0.02, gt=0, le=1)
+    """How fast the target critics follow."""
+    actor_every: PositiveInt = 2
+    """Critic updates for each update of the actor, the temperature and the targets."""
+    start_temperature: PositiveFloat = 0.2
+    target_entropy: float = -1.0
+    """Nats an action."""
+
+
+class CollectionSettings(Settings):
+    robots: PositiveInt = 32
+    """Robots that explore."""
+    test_robots: PositiveInt = 2
+    """Robots that run whole episodes from the task's start without exploring. They give the shown return."""
+    steps: PositiveInt = 24
+    """Control steps an iteration, on every robot."""
+    episode_steps: int = Field(100, ge=2)
+    """The length of an exploring episode. Short ones meet more factors."""
+    start_anywhere: Share = 0.5
+    """The share of exploring episodes that start in a random pose."""
+    frames: int = Field(5, ge=2)
+    """Latents that the actor reads."""
+    actions: PositiveInt = 4
+    """Past actions that the actor reads."""
+
+
+class Recipe(Settings):
+    schedule: Schedule = Schedule()
+    vae: VaeSettings = VaeSettings()
+    randomization: RandomizationSettings = RandomizationSettings()
+    sac: SacSettings = SacSettings()
+    collection: CollectionSettings = CollectionSettings()

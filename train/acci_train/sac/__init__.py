@@ -1,0 +1,1 @@
+"""Soft actor-critic, and the robots that gather its experience."""

@@ -1,0 +1,62 @@
+"""The actor, which sees only what a robot has, and the twin critics, which see the true state."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+# Frame-to-frame changes of the scaled state are about a fifth of its range.
+CHANGE_GAIN = 5.0
+LOG_STD_RANGE = (-5.0, 1.0)
+
+
+def actor_input(states: Tensor, actions: Tensor) -> Tensor:
+    """From histories of scaled state slots (n, frames, slots) and scaled actions (n, steps, actions)."""
+    changes = (CHANGE_GAIN * (states[:, 1:] - states[:, :-1])).clamp(-4, 4)
+    return torch.cat([states[:, -1], changes.flatten(1), actions.flatten(1)], -1)
+
+
+class Actor(nn.Module):
+    """A squashed Gaussian over actions scaled to [-1, 1]."""
+
+    def __init__(self, inputs: int, actions: int, hidden: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(inputs, hidden),
+            nn.ReLU(),
+            nn.Linear(hidden, hidden),
+            nn.ReLU(),
+            nn.Linear(hidden, 2 * actions),
+        )
+
+    def forward(self, observation: Tensor) -> Tensor:
+        """The action without exploration."""
+        return self.layers(observation).chunk(2, -1)[0].tanh()
+
+    def sample(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """An action for standard normal `noise`, and its log-probability."""
+        mean, spread = self.layers(observation).chunk(2, -1)
+        low, high = LOG_STD_RANGE
+        log_std = low + (high - low) * (spread + 1).sigmoid()
+        unsquashed = mean + noise * log_std.exp()
+        log_slope = 2 * (math.log(2) - unsquashed - functional.softplus(-2 * unsquashed))
+        log_density = -(noise.square() + math.log(2 * math.pi)) / 2 - log_std
+        return unsquashed.tanh(), (log_density - log_slope).sum(-1)
+
+
+class TwinCritics(nn.Module):
+    """Two independent Q-functions, stacked so that each layer is one batched product."""
+
+    def __init__(self, inputs: int, hidden: int) -> None:
+        super().__init__()
+        sizes = [(inputs, hidden), (hidden, hidden), (hidden, 1)]
+        self.weights = nn.ParameterList((2 * torch.rand(2, n, m) - 1) / math.sqrt(n) for n, m in sizes)
+        self.biases = nn.ParameterList((2 * torch.rand(2, 1, m) - 1) / math.sqrt(n) for n, m in sizes)
+
+    def forward(self, state: Tensor, action: Tensor) -> Tensor:
+        """Values (2, n)."""
+        (first, second, last), (first_bias, second_bias, last_bias) = self.weights, self.biases
+        hidden = torch.baddbmm(first_bias, torch.cat([state, action], -1).expand(2, -1, -1), first).relu_()
+        hidden = torch.baddbmm(second_bias, hidden, second).relu_()
+        return torch.baddbmm(last_bias, hidden, last)[..., 0]

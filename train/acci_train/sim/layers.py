@@ -1,0 +1,98 @@
+"""Renders scenes without their colours, so that one render can be painted in any number of ways."""
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from acci_train.sim.canvas import Canvas
+from acci_train.sim.scenes import LAMP, STATE, THICKNESS, TURN, Scenes
+from acci_train.tasks import Task
+from acci_train.tasks.camera import move_camera, project
+from acci_train.tasks.factors import CAMERA_FACTORS
+
+MAX_TURN_DEG = 2.0
+THICKNESS_SPREAD = 0.15
+
+
+class LayerRenderer:
+    """One pass gives three things: red is shading, green names the part, and blue is the highlight."""
+
+    def __init__(self, task: Task, device: torch.device) -> None:
+        self._task, self._device = task, device
+        self._side = 2 * task.camera.width
+        count = len(task.parts)
+        parts = np.arange(1, count + 1)
+        nearest_part = np.round(np.arange(256) / 255 * count)
+        self._is_part = (255 * (nearest_part == parts[:, None])).astype(np.uint8)
+        colors = np.stack([np.ones(count), parts / count, np.zeros(count)], -1)
+        self._canvas = Canvas(task, (self._side, self._side), task.camera.fovy_deg, colors)
+        self._geoms = np.array([part.geom for part in task.parts])
+        self._ends = np.array([part.ends for part in task.parts])
+
+    def __call__(self, scenes: Scenes) -> tuple[Tensor, Tensor]:
+        """The layers, and each part's ends in pixels from the centre (scenes, parts, 2, 2).
+
+        The layers are uint8 (scenes, parts + 2, side, side): each part in white, the highlights, and how
+        much of each pixel the robot covers.
+        """
+        canvas, camera, geoms = self._canvas, self._task.camera, self._geoms
+        offsets = np.hstack([scenes[name] for name in CAMERA_FACTORS])
+        positions, rotations = move_camera(camera, offsets, MAX_TURN_DEG * (2 * scenes[TURN] - 1))
+        ambient, diffuse, specular, direction = _lamps(scenes[LAMP])
+        sizes = self._sizes(scenes[THICKNESS])
+
+        count = len(offsets)
+        pixels = np.empty((self._side, self._side, 3), np.uint8)
+        layers = np.empty((count, len(geoms) + 2, camera.height, camera.width), np.uint8)
+        origins, axes = np.empty((count, len(geoms), 3)), np.empty((count, len(geoms), 9))
+        for index in range(count):
+            canvas.model.geom_size[geoms] = sizes[index]
+            canvas.pose(scenes[STATE][index], positions[index], rotations[index])
+            light = canvas.light
+            light.ambient, light.diffuse, light.specular = ambient[index], diffuse[index], specular[index]
+            light.dir = rotations[index] @ direction[index]
+            canvas.draw(pixels)
+            layers[index] = self._separate(pixels)
+            origins[index], axes[index] = canvas.data.geom_xpos[geoms], canvas.data.geom_xmat[geoms]
+
+        ends = origins[:, :, None] + self._ends @ axes.reshape(count, -1, 3, 3).swapaxes(-1, -2)
+        in_picture = project(camera, positions, rotations, ends.reshape(count, -1, 3)).reshape(
+            count, -1, 2, 2
+        )
+        return torch.from_numpy(layers).to(self._device), torch.from_numpy(in_picture).float().to(
+            self._device
+        )
+
+    def close(self) -> None:
+        self._canvas.close()
+
+    def _sizes(self, thickness: np.ndarray) -> np.ndarray:
+        """No real part is quite as thick as its model. Lengths stay, because they carry the scale."""
+        model = self._task.model
+        sizes = model.geom_size[self._geoms]
+        is_length = np.isclose(sizes, np.abs(self._ends).max((1, 2))[:, None])
+        is_length[:, 0] &= sizes[:, 2] > 0  # A round geom's first size is its radius.
+        return sizes * (1 + THICKNESS_SPREAD * (2 * thickness[..., None] - 1) * ~is_length)
+
+    def _separate(self, pixels: np.ndarray) -> list[np.ndarray]:
+        """One render's layers, each 2x2 block of samples averaged into a pixel."""
+        shading, code, highlight = cv2.split(pixels)
+        layers = [cv2.LUT(code, is_part) & shading for is_part in self._is_part]
+        layers += [highlight, cv2.threshold(code, 0, 255, cv2.THRESH_BINARY)[1]]
+        side = self._side // 2
+        return [cv2.resize(layer, (side, side), interpolation=cv2.INTER_AREA)[::-1] for layer in layers]
+
+
+def _lamps(uniform: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """From flat to hard light, shining from anywhere on the camera's side of the robot."""
+    fill, key, gloss = uniform[:, :3].T
+    ambient = 0.2 + 0.6 * fill
+    zero, one = np.zeros_like(fill), np.ones_like(fill)
+    direction = uniform[:, 3:] * [2, 2, 0.8] + [-1, -1, 0.2]
+    return (
+        np.stack([ambient, one, zero], -1),
+        np.stack([(1 - ambient) * (0.5 + 0.5 * key), zero, zero], -1),
+        np.stack([zero, zero, 0.6 * gloss**3], -1),
+        direction / np.linalg.norm(direction, axis=-1, keepdims=True),
+    )

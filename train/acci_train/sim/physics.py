@@ -1,0 +1,79 @@
+"""Many copies of a robot stepped together, each with its own motor strength, delay and camera timing."""
+
+import copy
+import math
+
+import mujoco
+import numpy as np
+from mujoco import rollout
+
+from acci_train.sim.scenes import TIMING, Scenes
+from acci_train.tasks import Task
+
+FREE_RUNNING_SHARE = 0.4
+
+
+class Physics:
+    """Keeps a short trail of each robot's past, because a delayed camera shows the past."""
+
+    def __init__(self, task: Task, count: int) -> None:
+        self._task = task
+        self._substeps = math.ceil(task.period / task.model.opt.timestep * (1 - 1e-6))
+        self._models = [copy.copy(task.model) for _ in range(count)]
+        for model in self._models:
+            model.actuator_ctrllimited[:] = 0  # A strong motor passes the nominal limit.
+        self._data = mujoco.MjData(task.model)
+        self._joints = joints = task.model.nq
+        # Enough for the longest delay, a stale frame, and steps that come early.
+        longest = task.factors["control.delay"].bounds(1)[1][0]
+        length = self._substeps * math.ceil(2 * (longest + 1)) + 1
+        state_size = mujoco.mj_stateSize(task.model, mujoco.mjtState.mjSTATE_FULLPHYSICS)
+        self.trail = np.zeros((count, length, state_size))
+        """MuJoCo's states, oldest first. Each starts with time, qpos and qvel."""
+        self._qpos, self._qvel = np.s_[1 : 1 + joints], np.s_[1 + joints : 1 + 2 * joints]
+
+    @property
+    def qpos(self) -> np.ndarray:
+        return self.trail[:, -1, self._qpos]
+
+    @property
+    def qvel(self) -> np.ndarray:
+        return self.trail[:, -1, self._qvel]
+
+    def reset(self, rows: np.ndarray, qpos: np.ndarray) -> None:
+        self.trail[rows] = 0
+        self.trail[rows, :, 0] = np.arange(1 - self.trail.shape[1], 1) * self._task.period
+        self.trail[rows, :, self._qpos] = qpos[:, None]
+
+    def step(self, action: np.ndarray, scenes: Scenes, step: np.ndarray) -> None:
+        """Hold SI actions until each robot's control step number `step` begins."""
+        now, _ = self._timing(scenes, step)
+        for model, seconds in zip(self._models, now - self.trail[:, -1, 0]):
+            model.opt.timestep = max(seconds, 1e-6) / self._substeps
+        control = np.repeat((scenes["motor.gain"] * action / self._task.gear)[:, None], self._substeps, 1)
+        states, _ = rollout.rollout(self._models, self._data, self.trail[:, -1], control)
+        self.trail = np.concatenate([self.trail[:, self._substeps :], states], 1)
+
+    def pictured(self, scenes: Scenes, step: np.ndarray) -> np.ndarray:
+        """The joint positions in the frame that each controller holds at control step `step`."""
+        _, taken = self._timing(scenes, step)
+        times, rows = self.trail[..., 0], np.arange(len(self.trail))
+        after = (times < taken[:, None]).sum(1).clip(1, times.shape[1] - 1)
+        earlier, later = self.trail[rows, after - 1], self.trail[rows, after]
+        share = ((taken - earlier[:, 0]) / (later[:, 0] - earlier[:, 0])).clip(0, 1)
+        return (earlier + share[:, None] * (later - earlier))[:, self._qpos]
+
+    def _timing(self, scenes: Scenes, step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """When a control step begins, and when its frame was taken, in seconds.
+
+        Some cameras run free, faster than the controller, so their frames miss its ticks. Half of those
+        controllers act as a frame arrives; the others keep their own clock and take the newest frame.
+        """
+        kind, speed, phase = scenes[TIMING].T
+        if self._task.factors["control.delay"].widest is None:
+            kind = np.ones_like(kind)
+        frames_per_step = 1.1 + speed**2
+        newest = (np.floor(step * frames_per_step + phase) - phase) / frames_per_step
+        frame = np.where(kind < FREE_RUNNING_SHARE, newest, step)
+        now = np.where(kind < FREE_RUNNING_SHARE / 2, frame, step)
+        return now * self._task.period, (frame - scenes["control.delay"][:, 0]) * self._task.period

@@ -1,0 +1,45 @@
+"""The decoder: draws each part as a rounded stroke, placed and coloured by the latent."""
+
+import torch
+from torch import Tensor, nn
+
+from acci_train.tasks import Task
+from acci_train.vae.encoder import Regressor
+
+
+class Decoder(nn.Module):
+    """Strokes stay sharp and learn from few frames, where deconvolutions blur a pole for a long time."""
+
+    pixels: Tensor
+
+    def __init__(self, task: Task, slots: int) -> None:
+        super().__init__()
+        self._parts = parts = len(task.parts)
+        self._side = side = task.camera.width
+        self.place = Regressor(slots, 4 * parts, 64)
+        self.paint = nn.Linear(slots, 3 * (parts + 1))
+        nn.init.zeros_(self.paint.weight)
+        self.log_radius = nn.Parameter(torch.zeros(parts, 1))
+        self.depth_order = nn.Parameter(torch.zeros(parts, 1))
+        line = torch.arange(side) + 0.5 - side / 2
+        self.register_buffer("pixels", torch.stack([line.repeat(side), line.repeat_interleave(side)]))
+
+    def ends(self, latent: Tensor) -> Tensor:
+        """Where scaled slots put each part's ends: (n, parts, 2, 2) in pixels from the centre."""
+        return self.place(latent).view(-1, self._parts, 2, 2) * (self._side / 8)
+
+    def forward(self, latent: Tensor) -> Tensor:
+        """Frames (n, 3, side, side), nominally between 0 and 1."""
+        start, end = self.ends(latent)[..., None].unbind(2)
+        span, offset = end - start, self.pixels - start
+        along = ((offset * span).sum(2, keepdim=True) / (span.square().sum(2, keepdim=True) + 1e-3)).clamp(
+            0, 1
+        )
+        distance = ((offset - along * span).square().sum(2) + 1e-3).sqrt()
+        cover = (0.5 + 0.8 * (self.log_radius.exp() - distance)).clamp(0, 1)
+
+        claim = cover * (4 * self.depth_order).exp()
+        robot = cover.sum(1, keepdim=True).clamp(max=1)
+        weights = torch.cat([robot * claim / (claim.sum(1, keepdim=True) + 1e-6), 1 - robot], 1)
+        colors = 0.5 + self.paint(latent).view(-1, 3, self._parts + 1)
+        return (colors @ weights).view(-1, 3, self._side, self._side)

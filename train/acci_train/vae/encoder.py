@@ -1,0 +1,97 @@
+"""The encoder: finds the parts, inspects them, and reads the slots from what it measured."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from acci_train.sim.scenes import STATE
+from acci_train.tasks import Task
+from acci_train.tasks.factors import CAMERA_FACTORS
+from acci_train.vae.finder import Finder
+from acci_train.vae.inspector import FEATURES, Inspector, direction
+from acci_train.vae.losses import Posterior
+from acci_train.vae.slots import Slots
+
+
+class Reading(NamedTuple):
+    posterior: Posterior
+    log_heat: Tensor
+    ends: Tensor
+    """(n, parts, 2, 2) in pixels from the centre."""
+
+
+class Regressor(nn.Module):
+    """A linear map with a learned bend, which suits the nearly linear geometry of a camera."""
+
+    def __init__(self, inputs: int, outputs: int, hidden: int) -> None:
+        super().__init__()
+        self.bend = nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, hidden), nn.SiLU())
+        self.out = nn.Linear(inputs + hidden, outputs)
+        nn.init.zeros_(self.out.weight)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.out(torch.cat([inputs, self.bend(inputs)], -1))
+
+
+class Encoder(nn.Module):
+    geometry_mean: Tensor
+    geometry_std: Tensor
+
+    def __init__(self, task: Task, slots: Slots, channels: tuple[int, int, int, int]) -> None:
+        super().__init__()
+        self.bfloat16 = False
+        """Whether the finder, which is most of the work, runs in bfloat16."""
+        self._parts = parts = len(task.parts)
+        self.finder = Finder(task.camera.width, 2 * parts, channels)
+        self.inspector = Inspector(task.camera.width, parts)
+        self.register_buffer("geometry_mean", torch.zeros(8 * parts))
+        self.register_buffer("geometry_std", torch.ones(8 * parts))
+
+        self._pose_slots = sum((slot.factor or STATE) in (STATE, *CAMERA_FACTORS) for slot in slots.described)
+        colored = [*(f"{part.name}.color" for part in task.parts), "backdrop"]
+        self._colors_with_slots = [index for index, name in enumerate(colored) if name in slots.of]
+        self._sensor_slots = len(slots) - self._pose_slots - 3 * len(self._colors_with_slots)
+        self.read_pose = Regressor(10 * parts, self._pose_slots, 96)
+        self.read_rest = Regressor(parts * (FEATURES + 5) + 6, self._sensor_slots + len(slots), 64)
+
+    def fit_scales(self, ends: Tensor) -> None:
+        """Standardize the measured geometry by a sample of true ends."""
+        geometry = _geometry(ends)
+        self.geometry_mean.copy_(geometry.mean(0))
+        self.geometry_std.copy_(geometry.std(0) + 0.05)
+
+    def forward(self, frames: Tensor) -> Reading:
+        """From frames (n, 3, side, side) between 0 and 1."""
+        backdrop = frames.mean((2, 3))
+        centred = frames - backdrop[..., None, None]
+        contrast = centred.square().mean((1, 2, 3), keepdim=True).sqrt() + 0.01
+        with torch.autocast(frames.device.type, torch.bfloat16, self.bfloat16):
+            log_heat = self.finder((centred / contrast).contiguous(memory_format=torch.channels_last))
+        # The heat maps have their own loss. Gradients through the strips' placement would only add noise.
+        rough, certainty = self.finder.locate(log_heat.detach())
+        ends, colors, features = self.inspector(frames, rough.view(-1, self._parts, 2, 2))
+
+        geometry = (_geometry(ends) - self.geometry_mean) / self.geometry_std
+        pose = self.read_pose(torch.cat([geometry, 2 * certainty - 1], -1))
+        colors = 2 * torch.cat([colors, backdrop[:, None]], 1) - 1
+        clues = [features.flatten(1), colors.flatten(1).detach(), certainty, _roughness(frames, contrast)]
+        rest = self.read_rest(torch.cat(clues, -1))
+        mean = torch.cat(
+            [pose, colors[:, self._colors_with_slots].flatten(1), rest[:, : self._sensor_slots]], -1
+        )
+        return Reading(Posterior(mean, rest[:, self._sensor_slots :].clamp(-8, 6) - 6), log_heat, ends)
+
+
+def _geometry(ends: Tensor) -> Tensor:
+    span = ends[:, :, 1] - ends[:, :, 0]
+    middle = ends.mean(2)
+    return torch.cat([middle, middle - middle.mean(1, keepdim=True), span, direction(span)], -1).flatten(1)
+
+
+def _roughness(frames: Tensor, contrast: Tensor) -> Tensor:
+    """Three log levels (n, 3) that betray noise and blur: contrast, edges, and pixel-to-pixel grain."""
+    edges = frames[:, :, ::4, 1:] - frames[:, :, ::4, :-1]
+    grain = edges - (frames[:, :, 1::4, 1:] - frames[:, :, 1::4, :-1])
+    levels = torch.stack([contrast.flatten(), edges.abs().mean((1, 2, 3)), grain.abs().mean((1, 2, 3))], -1)
+    return (levels + 0.003).log() + 3.5
