@@ -15,7 +15,7 @@ _LEAST_TILT_DEG = 10
 _MOST_FOCAL_DOUBT = 0.02
 _OUTLIER_RATIO = 3
 # Shares of the picture's diagonal. At 640x480 they are 12, 0.4 and 2 pixels.
-_SAME_VIEW, _NEVER_AN_OUTLIER, _WORST_RMS = 0.015, 0.0005, 0.0025
+_SAME_VIEW, _NEVER_AN_OUTLIER, WORST_RMS = 0.015, 0.0005, 0.0025
 
 _ADVICE = "Take 10 to 20 views, near and far, in every part of the picture, tilted about 30° each way."
 
@@ -53,7 +53,7 @@ def calibrate(views: list[View], size: tuple[int, int], lens: Lens = "pinhole") 
 
 
 def _check(solution: Solution, diagonal: float) -> None:
-    if not solution.rms <= _WORST_RMS * diagonal:
+    if not solution.rms <= WORST_RMS * diagonal:
         raise CalibrationError(
             f"The model misses the corners by {solution.rms:.1f} px RMS. For a wide lens, try --model "
             "rational or fisheye. Otherwise check that the board is flat, and that zoom and focus are fixed."

@@ -7,6 +7,7 @@ import numpy as np
 
 from acci_calibration.boards.board import Board, View
 from acci_calibration.camera import CameraModel
+from acci_calibration.intrinsics.fit import WORST_RMS
 from acci_calibration.pose import Pose, camera_factors, locate_board, place_board
 from acci_deploy.errors import UserError
 from acci_deploy.manifest import Manifest, Vector
@@ -20,8 +21,6 @@ _CURES = {
 }
 _RESAMPLES = 30
 _LEAST_NOISE_PIXELS = 0.1
-# As a share of the picture's diagonal: 2 px at 640x480.
-_WORST_RMS = 0.0025
 _OBLIQUE_DEG, _ON_ITS_SIDE_DEG, _FACING_AWAY_DEG = 10, 45, 75
 
 
@@ -92,7 +91,7 @@ def measure_placement(
         return expected @ seen.inverse(), error
 
     pose, rms = locate(view.pixels)
-    if not rms <= _WORST_RMS * math.hypot(*camera.size):
+    if not rms <= WORST_RMS * math.hypot(*camera.size):
         raise UserError(
             f"The board in {view.name} misses the calibration by {rms:.1f} px RMS. "
             "Check that the calibration is this camera's, and that the board is flat."

@@ -1,0 +1,133 @@
+"""From a calibrated camera's frame to an action on one thread, against OpenCV and eager torch.
+
+    python benchmarks/policy_step.py examples/cartpole
+
+The torch side has the recipe's networks with fresh weights, which take as long as trained ones.
+"""
+
+import argparse
+import math
+import time
+from functools import partial
+
+import cv2
+import numpy as np
+import torch
+
+from acci_calibration.camera import CameraModel
+from acci_calibration.mapping import FrameMap, TrainingCamera
+from acci_deploy import Policy
+from acci_deploy.bundle import TASK_FILE
+from acci_train.export.graphs import ActorGraph, EncoderGraph
+from acci_train.recipes import load_recipe
+from acci_train.tasks import load_task
+from acci_train.trainer import Trainer
+
+SIZES = (640, 480), (1280, 720), (1920, 1080)
+# Contenders take turns, so that a change in the machine's load falls on all of them.
+TURNS, CALLS = 10, 100
+
+
+def lens(width, height):
+    """A barrel lens that sees about 50° from top to bottom."""
+    focal = 1.12 * height
+    return CameraModel(width, height, focal, focal, 0.51 * width, 0.49 * height, (-0.27, 0.09, 0.001, 0, 0))
+
+
+def opencv_mappings(training, camera):
+    """Undistort and area-resize: as usually written, and with the maps kept and only the view computed."""
+    size, distortion = (training.width, training.height), np.array(camera.distortion)
+    side = round(2 * camera.fy * math.tan(math.radians(training.fovy_deg / 2)))
+    left, top = (round(centre - side / 2) for centre in (camera.cx, camera.cy))
+    view = np.s_[top : top + side, left : left + side]
+    maps = cv2.initUndistortRectifyMap(
+        camera.matrix, distortion, None, camera.matrix, camera.size, cv2.CV_16SC2
+    )
+    maps = [part[view].copy() for part in maps]
+    return (
+        lambda rgb: area_resize(cv2.undistort(rgb, camera.matrix, distortion)[view], size),
+        lambda rgb: area_resize(cv2.remap(rgb, *maps, cv2.INTER_LINEAR), size),
+    )
+
+
+def area_resize(rgb, size):
+    return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
+
+
+def crop_and_resize(training, rgb):
+    left = (rgb.shape[1] - len(rgb)) // 2
+    return area_resize(rgb[:, left : left + len(rgb)], (training.width, training.height))
+
+
+def torch_step(policy, recipe, mapping):
+    task, history = load_task(policy.bundle.folder / TASK_FILE), policy.manifest.history
+    lengths = [f"collection.{name}={length}" for name, length in history]
+    trainer = Trainer(task, load_recipe(recipe, lengths), 0, torch.device("cpu"))
+    trainer.vae.encoder.bfloat16 = False
+    encoder = EncoderGraph(trainer.vae.encoder, trainer.vae.decoder, trainer.slots).eval()
+    actor = ActorGraph(trainer.sac.actor, task, trainer.slots).eval()
+    latents = torch.zeros(1, history.frames, len(trainer.slots))
+    actions = torch.zeros(1, history.actions, len(task.actions))
+
+    @torch.inference_mode()
+    def step(rgb):
+        nonlocal latents, actions
+        latent, _ = encoder(torch.from_numpy(mapping(rgb))[None])
+        latents = torch.cat([latents[:, 1:], latent[:, None]], 1)
+        actions = torch.cat([actions[:, 1:], actor(latents, actions)[:, None]], 1)
+        return actions[0, -1].numpy()
+
+    return step
+
+
+def race(title, size, contenders, calls):
+    """Prints each one's milliseconds, and its median as a multiple of the first one's."""
+    frames = np.random.default_rng(0).integers(0, 256, (8, size[1], size[0], 3), np.uint8)
+    times = {name: [] for name in contenders}
+    for _ in range(TURNS):
+        for name, contender in contenders.items():
+            contender(frames[-1])
+            for call in range(calls):
+                start = time.perf_counter()
+                contender(frames[call % len(frames)])
+                times[name].append(1000 * (time.perf_counter() - start))
+    print(f"\n{f'{title}, {size[0]}x{size[1]}':<44}{'p50 ms':>8}{'p99 ms':>8}")
+    first = np.median(next(iter(times.values())))
+    for name, values in times.items():
+        median, tail = np.percentile(values, [50, 99])
+        print(f"  {name:<42}{median:8.2f}{tail:8.2f}{median / first:7.1f}x")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundle")
+    parser.add_argument("--recipe", default="acci", help="the recipe that the bundle was trained with")
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    policy = Policy.load(arguments.bundle, camera=lens(*SIZES[0]))
+    training = TrainingCamera(
+        policy.manifest.camera.width, policy.manifest.camera.height, policy.manifest.camera.fovy_deg
+    )
+
+    undistort, remap = opencv_mappings(training, policy.camera)
+    steps = {
+        "Policy.step": policy.step,
+        "undistort + resize + eager torch": torch_step(policy, arguments.recipe, undistort),
+        "kept maps + resize + eager torch": torch_step(policy, arguments.recipe, remap),
+    }
+    torch.set_num_threads(1)
+    race("Frame to action", SIZES[0], steps, CALLS)
+    for size in SIZES:
+        undistort, remap = opencv_mappings(training, lens(*size))
+        calibrated = {
+            "FrameMap": FrameMap(training, size, lens(*size)),
+            "undistort + resize": undistort,
+            "kept maps + resize": remap,
+        }
+        race("Calibrated mapping", size, calibrated, CALLS // 5)
+        plain = {"FrameMap": FrameMap(training, size), "crop + resize": partial(crop_and_resize, training)}
+        race("Uncalibrated mapping", size, plain, CALLS // 5)
+
+
+if __name__ == "__main__":
+    main()
