@@ -110,6 +110,25 @@ class Manifest(Settings):
     files: dict[str, str]
     """The SHA-256 of every other file, by its path inside the bundle."""
 
+    @model_validator(mode="after")
+    def _joints_have_slots(self) -> "Manifest":
+        for joint in self.joints:
+            for slot in joint.slots:
+                if not 0 <= slot < len(self.slots):
+                    raise ValueError(
+                        f"the joint {joint.name} reads slot {slot}, but there are {len(self.slots)}"
+                    )
+        return self
+
+    @property
+    def input_shapes(self) -> dict[str, list[int]]:
+        """Of the encoder's and the actor's inputs, by name."""
+        return {
+            "frame": [1, self.camera.height, self.camera.width, 3],
+            "latents": [1, self.history.frames, len(self.slots)],
+            "actions": [1, self.history.actions, len(self.actions)],
+        }
+
     @property
     def safe_action(self) -> np.ndarray:
         return np.array([action.safe for action in self.actions])

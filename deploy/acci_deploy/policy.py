@@ -43,6 +43,11 @@ class Policy:
         self._provider = provider
         self._encoder = open_session(bundle.folder / "encoder.onnx", provider)
         self._actor = open_session(bundle.folder / "actor.onnx", provider)
+        inputs = {node.name: node.shape for node in (*self._encoder.get_inputs(), *self._actor.get_inputs())}
+        if inputs != self.manifest.input_shapes:
+            raise UserError(
+                f"The manifest in {bundle.folder} does not describe its networks, which take {inputs}."
+            )
         trained = self.manifest.camera
         self._training_camera = TrainingCamera(trained.width, trained.height, trained.fovy_deg)
         self._camera: CameraModel | None = None

@@ -14,12 +14,17 @@ def open_session(path: Path, provider: str) -> onnxruntime.InferenceSession:
     name = SHORT_NAMES.get(provider.lower(), provider)
     available = onnxruntime.get_available_providers()
     if name not in available:
-        cure = " `make onnxruntime-gpu` installs it." if name == SHORT_NAMES["cuda"] else ""
+        cure = " scripts/use-onnxruntime-gpu.sh installs it." if name == SHORT_NAMES["cuda"] else ""
         raise UserError(f"This ONNX Runtime has no provider {name}, only {', '.join(available)}.{cure}")
     options = onnxruntime.SessionOptions()
     # These networks are too small to share out, and a pool's threads would spin between frames.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    session = onnxruntime.InferenceSession(path, options, providers=[name], enable_fallback=False)
+    # TF32, CUDA's default, would round products to three digits and act differently from what export checked.
+    settings = {"use_tf32": "0"} if name == SHORT_NAMES["cuda"] else {}
+    try:
+        session = onnxruntime.InferenceSession(path, options, [(name, settings)], enable_fallback=False)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise UserError(f"{name} cannot run {path}: {error}") from None
     # A provider that is installed but cannot load its libraries is dropped with only a log line.
     if session.get_providers()[0] != name:
         raise UserError(f"{name} is installed but did not start. Check its driver and libraries.")

@@ -9,8 +9,8 @@ from acci_train.sim.scenes import STATE, Scenes, draw_styles
 from acci_train.tasks import Task
 from acci_train.tasks.factors import CLUTTER
 
-# Real rigs are often quite sharp and clean, which uniform draws would never be.
-OFTEN_ABSENT = {CLUTTER: 0.3, "sensor.noise": 0.15, "sensor.blur": 0.15}
+# Real rigs are often quite sharp, clean and prompt, which uniform draws would never be.
+OFTEN_ABSENT = {CLUTTER: 0.3, "sensor.noise": 0.15, "sensor.blur": 0.15, "control.delay": 0.2}
 # A robot most often has about its model's colours, and knowing them helps to find it in clutter.
 TRUE_COLOR_SHARE, TRUE_COLOR_SPREAD = 0.5, 0.25
 

@@ -19,7 +19,7 @@ from acci_train.sac.learner import Sac
 from acci_train.sac.scores import EpisodeScores
 from acci_train.sim.layers import LayerRenderer
 from acci_train.sim.painter import Painter
-from acci_train.sim.scenes import STATE, Scenes
+from acci_train.sim.scenes import Scenes
 from acci_train.tasks import Task
 from acci_train.vae.learner import VaeLearner
 from acci_train.vae.pairs import PairSource
@@ -120,7 +120,7 @@ class Trainer:
     def _act_and_learn(self, rng: np.random.Generator) -> tuple[list[Finished], dict[str, float]]:
         def perceive(scenes: Scenes) -> np.ndarray:
             frames, _ = self.painter(self.renderer(scenes)[0], scenes, rng)
-            return self._eyes(frames).posterior.mean[:, self.slots.of[STATE]].cpu().numpy()
+            return self._eyes(frames).posterior.mean[:, self.slots.pose].cpu().numpy()
 
         episodes = self.fleet.collect(perceive, self.sac.actor, self.buffer, rng)
         return episodes, self.sac.learn(self.buffer, rng)

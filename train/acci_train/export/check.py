@@ -10,7 +10,6 @@ from acci_deploy.errors import UserError
 from acci_train.episode import run_episode
 from acci_train.rigs import open_rig
 from acci_train.sac.networks import Actor, actor_input
-from acci_train.sim.scenes import STATE
 from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.encoder import Encoder
@@ -29,16 +28,14 @@ def check_bundle(
     The torch side scales and keeps history as training does, not through the exported wrappers.
     """
     history = policy.manifest.history
-    states: deque[torch.Tensor] = deque(maxlen=history.frames)
+    poses: deque[torch.Tensor] = deque(maxlen=history.frames)
     actions = deque([task.to_scaled(task.safe_action)] * history.actions, maxlen=history.actions)
 
     def act(frame: np.ndarray) -> np.ndarray:
         step = policy.step(frame)
         latent = encoder(torch.from_numpy(step.frame).permute(2, 0, 1)[None] / 255).posterior.mean
-        states.extend([latent[0, slots.of[STATE]]] * (1 if states else history.frames))
-        action = actor(
-            actor_input(torch.stack(list(states))[None], torch.tensor(np.array([actions])).float())
-        )
+        poses.extend([latent[0, slots.pose]] * (1 if poses else history.frames))
+        action = actor(actor_input(torch.stack(list(poses))[None], torch.tensor(np.array([actions])).float()))
         actions.append(task.to_scaled(step.action))
         picture = decoder(latent)[0].clamp(0, 1).permute(1, 2, 0)
         differences = {

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 
 from acci_train.sac.networks import Actor, actor_input
-from acci_train.sim.scenes import STATE
 from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.encoder import Encoder
@@ -42,7 +41,7 @@ class EncoderGraph(nn.Module):
         self.encoder, self.decoder, self.slots = encoder, decoder, Units(slots.centre, slots.half_range)
 
     def forward(self, frame: Tensor) -> tuple[Tensor, Tensor]:
-        (mean, _), log_heat, _ = self.encoder(frame.float().permute(0, 3, 1, 2) / 255)
+        (mean, _), log_heat, *_ = self.encoder(frame.float().permute(0, 3, 1, 2) / 255)
         misfit = self.encoder.finder.spread(log_heat, self.decoder.ends(mean).flatten(1, 2))
         return self.slots.real(mean), misfit
 
@@ -50,14 +49,14 @@ class EncoderGraph(nn.Module):
 class ActorGraph(nn.Module):
     def __init__(self, actor: Actor, task: Task, slots: Slots) -> None:
         super().__init__()
-        self.actor, self._state = actor, slots.of[STATE]
+        self.actor, self._pose = actor, slots.pose
         self.slots = Units(slots.centre, slots.half_range)
         self.actions = Units(
             (task.action_low + task.action_high) / 2, (task.action_high - task.action_low) / 2
         )
 
     def forward(self, latents: Tensor, actions: Tensor) -> Tensor:
-        observation = actor_input(self.slots.scaled(latents)[..., self._state], self.actions.scaled(actions))
+        observation = actor_input(self.slots.scaled(latents)[..., self._pose], self.actions.scaled(actions))
         return self.actions.real(self.actor(observation))
 
 

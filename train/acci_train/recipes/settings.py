@@ -10,7 +10,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Schedule(Settings):
-    iterations: PositiveInt = 120
+    iterations: PositiveInt = 100
     """Rounds of Algorithm 3: collect, update both learners, then adjust the randomization."""
     warmup_iterations: NonNegativeInt = 4
     """Rounds at the start in which only the VAE learns, so that SAC never stores meaningless latents."""
@@ -29,7 +29,7 @@ class VaeSettings(Settings):
     """How many of the newest scenes batches are drawn from."""
     channels: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (16, 32, 48, 64)
     """Of the encoder at a half, a quarter, an eighth and a sixteenth of the frame's size."""
-    learning_rate: PositiveFloat = 4e-3
+    learning_rate: PositiveFloat = 5e-3
     reconstructed_pairs: PositiveInt = 2
     """Pairs of each batch that the decoder draws."""
     reconstruction_weight: NonNegativeFloat = 0.02
@@ -72,20 +72,23 @@ class SacSettings(Settings):
     hidden: PositiveInt = 128
     """Width of the actor's and the critics' two hidden layers."""
     learning_rate: PositiveFloat = 2e-3
-    discount: float = Field(0.98, gt=0, lt=1)
-    lookahead: PositiveInt = 3
+    estimator_updates: PositiveInt = 100
+    """Steps an iteration for the actor's state estimator, which share out SAC's samples."""
+    estimator_learning_rate: PositiveFloat = 4e-3
+    discount: float = Field(0.99, gt=0, lt=1)
+    lookahead: PositiveInt = 2
     """Rewards summed before bootstrapping."""
-    target_rate: float = Field(0.02, gt=0, le=1)
+    target_rate: float = Field(0.05, gt=0, le=1)
     """How fast the target critics follow."""
     actor_every: PositiveInt = 2
     """Critic updates for each update of the actor, the temperature and the targets."""
     start_temperature: PositiveFloat = 0.2
-    target_entropy: float = -1.0
+    target_entropy: float = -1.5
     """Nats an action."""
 
 
 class CollectionSettings(Settings):
-    robots: PositiveInt = 32
+    robots: PositiveInt = 46
     """Robots that explore."""
     test_robots: PositiveInt = 2
     """Robots that run whole episodes from the task's start without exploring. They give the shown return."""
@@ -93,11 +96,11 @@ class CollectionSettings(Settings):
     """Control steps an iteration, on every robot."""
     episode_steps: int = Field(100, ge=2)
     """The length of an exploring episode. Short ones meet more factors."""
-    start_anywhere: Share = 0.5
+    start_anywhere: Share = 0.25
     """The share of exploring episodes that start in a random pose."""
-    frames: int = Field(5, ge=2)
+    frames: int = Field(8, ge=2)
     """Latents that the actor reads."""
-    actions: PositiveInt = 4
+    actions: PositiveInt = 8
     """Past actions that the actor reads."""
 
 

@@ -57,7 +57,7 @@ class Fleet:
             "on_boundary": np.zeros(count, int),
             "total": np.zeros(count),
             "late_total": np.zeros(count),
-            "states": np.zeros((count, settings.frames, slots.of[STATE].stop), np.float32),
+            "poses": np.zeros((count, settings.frames, slots.pose.stop), np.float32),
             "actions": np.zeros((count, settings.actions, len(task.actions)), np.float32),
         }
         self._restart(np.arange(count), rng)
@@ -73,19 +73,21 @@ class Fleet:
         buffer: ReplayBuffer,
         rng: np.random.Generator,
     ) -> list[Finished]:
-        """One iteration's steps. `perceive` gives the scaled state slots that the encoder reads in scenes."""
+        """One iteration's steps. `perceive` gives the scaled pose slots that the encoder reads in scenes."""
         robots, device, finished = self._robots, buffer.reward.device, []
         for _ in range(self._settings.steps):
             seen = perceive(self._scenes | {STATE: self.physics.pictured(self._scenes, robots["step"])})[
                 :, None
             ]
-            shifted = np.concatenate([robots["states"][:, 1:], seen], 1)
-            robots["states"][:] = np.where(robots["step"][:, None, None] == 0, seen, shifted)
+            shifted = np.concatenate([robots["poses"][:, 1:], seen], 1)
+            robots["poses"][:] = np.where(robots["step"][:, None, None] == 0, seen, shifted)
             observation, state = self._observation().to(device), self._true_state()
 
             noise = rng.standard_normal((self.count, self.sizes[2])) * ~self._is_test[:, None]
             with torch.no_grad():
-                action, _ = actor.sample(observation, torch.from_numpy(noise).to(observation))
+                action, _ = actor.sample(
+                    actor.estimator(observation), torch.from_numpy(noise).to(observation)
+                )
             continues = robots["step"] < robots["length"]
             reward = self._advance(action.cpu().numpy(), continues)
             buffer.add(observation, state, action, torch.from_numpy(reward), torch.from_numpy(continues))
@@ -113,9 +115,7 @@ class Fleet:
         return reward + total(task.settings.shaping, outcome)
 
     def _observation(self) -> Tensor:
-        return actor_input(
-            torch.from_numpy(self._robots["states"]), torch.from_numpy(self._robots["actions"])
-        )
+        return actor_input(torch.from_numpy(self._robots["poses"]), torch.from_numpy(self._robots["actions"]))
 
     def _true_state(self) -> Tensor:
         columns = [

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from acci_train.muon import muon_and_adam
+from acci_train.regressor import soft_distance
 from acci_train.recipes.settings import SacSettings
 from acci_train.sac.buffer import Batch, ReplayBuffer
 from acci_train.sac.networks import Actor, TwinCritics
@@ -18,7 +20,7 @@ class Sac(nn.Module):
     ) -> None:
         super().__init__()
         self.settings, self._actions = settings, action
-        self.actor = Actor(observation, action, settings.hidden)
+        self.actor = Actor(observation, state, action, settings.hidden)
         self.critics = TwinCritics(state + action, settings.hidden)
         self.targets = copy.deepcopy(self.critics).requires_grad_(False)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(settings.start_temperature)))
@@ -27,11 +29,13 @@ class Sac(nn.Module):
             list(self.critics.parameters()),
             list(self.targets.parameters()),
         )
-        self._actor_parameters = [*self.actor.parameters(), self.log_temperature]
+        self._actor_parameters = [*self.actor.layers.parameters(), self.log_temperature]
         self.optimizers = [
             torch.optim.Adam(parameters, settings.learning_rate, fused=True)
             for parameters in (self._critic_parameters, self._actor_parameters)
         ]
+        estimator = self.actor.estimator
+        self.optimizers += muon_and_adam(estimator, [estimator.out], settings.estimator_learning_rate)
 
     def learn(self, buffer: ReplayBuffer, rng: np.random.Generator) -> dict[str, float]:
         """One iteration's updates. Gives the last losses."""
@@ -41,7 +45,13 @@ class Sac(nn.Module):
         noises = torch.from_numpy(rng.standard_normal((2, *shape, self._actions), np.float32)).to(
             drawn.action
         )
-        terms: dict[str, Tensor] = {}
+        terms = self._update_estimator(drawn)
+        with torch.no_grad():
+            now, later = (
+                torch.cat([self.actor.estimator(chunk) for chunk in observations.split(1024)])
+                for observations in (drawn.observation, drawn.later_observation)
+            )
+        drawn = drawn._replace(observation=now, later_observation=later)
         for update, fields in enumerate(zip(*(field.split(settings.batch_size) for field in drawn))):
             batch = Batch(*fields)
             terms |= self._update_critics(batch, noises[0, update])
@@ -52,6 +62,16 @@ class Sac(nn.Module):
                         self._target_parameters, self._critic_parameters, settings.target_rate
                     )
         return {name: value.item() for name, value in terms.items()}
+
+    def _update_estimator(self, drawn: Batch) -> dict[str, Tensor]:
+        estimator, updates = self.actor.estimator, self.settings.estimator_updates
+        for observation, state in zip(drawn.observation.chunk(updates), drawn.state.chunk(updates)):
+            loss = soft_distance(estimator(observation) - state, 0.05).sum(-1).mean()
+            estimator.zero_grad()
+            loss.backward()
+            for optimizer in self.optimizers[2:]:
+                optimizer.step()
+        return {"estimator_loss": loss.detach()}
 
     def _update_critics(self, batch: Batch, noise: Tensor) -> dict[str, Tensor]:
         with torch.no_grad():

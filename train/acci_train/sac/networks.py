@@ -6,24 +6,31 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from acci_train.regressor import Regressor
+
 # Frame-to-frame changes of the scaled state are about a fifth of its range.
 CHANGE_GAIN = 5.0
 LOG_STD_RANGE = (-5.0, 1.0)
 
 
-def actor_input(states: Tensor, actions: Tensor) -> Tensor:
-    """From histories of scaled state slots (n, frames, slots) and scaled actions (n, steps, actions)."""
-    changes = (CHANGE_GAIN * (states[:, 1:] - states[:, :-1])).clamp(-4, 4)
-    return torch.cat([states[:, -1], changes.flatten(1), actions.flatten(1)], -1)
+def actor_input(poses: Tensor, actions: Tensor) -> Tensor:
+    """From histories of scaled pose slots (n, frames, slots) and scaled actions (n, steps, actions)."""
+    changes = (CHANGE_GAIN * (poses[:, 1:] - poses[:, :-1])).clamp(-2, 2)
+    return torch.cat([poses.flatten(1), changes.flatten(1), actions.flatten(1)], -1)
 
 
 class Actor(nn.Module):
-    """A squashed Gaussian over actions scaled to [-1, 1]."""
+    """Estimates the critics' state from its history, then acts on that belief as a squashed Gaussian.
 
-    def __init__(self, inputs: int, actions: int, hidden: int) -> None:
+    The estimator learns from the true state, which teaches it to skip a misread frame and to see through a
+    delay far sooner than rewards would. Actions are scaled to [-1, 1].
+    """
+
+    def __init__(self, inputs: int, state: int, actions: int, hidden: int) -> None:
         super().__init__()
+        self.estimator = Regressor(inputs, state, hidden)
         self.layers = nn.Sequential(
-            nn.Linear(inputs, hidden),
+            nn.Linear(state, hidden),
             nn.ReLU(),
             nn.Linear(hidden, hidden),
             nn.ReLU(),
@@ -32,11 +39,11 @@ class Actor(nn.Module):
 
     def forward(self, observation: Tensor) -> Tensor:
         """The action without exploration."""
-        return self.layers(observation).chunk(2, -1)[0].tanh()
+        return self.layers(self.estimator(observation)).chunk(2, -1)[0].tanh()
 
-    def sample(self, observation: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    def sample(self, belief: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         """An action for standard normal `noise`, and its log-probability."""
-        mean, spread = self.layers(observation).chunk(2, -1)
+        mean, spread = self.layers(belief).chunk(2, -1)
         low, high = LOG_STD_RANGE
         log_std = low + (high - low) * (spread + 1).sigmoid()
         unsquashed = mean + noise * log_std.exp()

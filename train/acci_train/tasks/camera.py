@@ -58,8 +58,12 @@ def move_camera(camera: Camera, offsets: np.ndarray, turns_deg: np.ndarray) -> t
     return camera.position + position @ nominal.T, nominal @ rotation
 
 
+def focal_length(camera: Camera) -> float:
+    """In pixels."""
+    return float(camera.height / 2 / np.tan(np.radians(camera.fovy_deg) / 2))
+
+
 def project(camera: Camera, position: np.ndarray, rotation: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Pixels (n, points, 2) right of and below the picture's centre, for world points (n, points, 3)."""
     optical = (points - position[:, None]) @ rotation
-    focal_length = camera.height / 2 / np.tan(np.radians(camera.fovy_deg) / 2)
-    return focal_length * optical[..., :2] / optical[..., 2:]
+    return focal_length(camera) * optical[..., :2] / optical[..., 2:]

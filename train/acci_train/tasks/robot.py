@@ -35,6 +35,8 @@ class Part:
     color: np.ndarray
     ends: np.ndarray
     """(2, 3): the ends of its long axis in its own frame. The encoder learns to find them."""
+    pivot: int | None
+    """Which end it swings about, if it hangs from a hinge by one."""
 
 
 def read_joints(model: mujoco.MjModel) -> list[Joint]:
@@ -84,7 +86,22 @@ def read_parts(model: mujoco.MjModel) -> list[Part]:
         elif geom.type[0] == int(mujoco.mjtGeom.mjGEOM_CAPSULE):
             axis = np.array([0, 0, geom.size[1]])
         color = rgba[:3].astype(float).round(6)
-        parts.append(Part(geom.name or f"geom{geom.id}", geom.id, color, centre + np.array([-axis, axis])))
+        ends = centre + np.array([-axis, axis])
+        parts.append(Part(geom.name or f"geom{geom.id}", geom.id, color, ends, _pivot(model, geom.id, ends)))
     if not parts:
         raise UserError("the model has no visible geom.")
     return parts
+
+
+def _pivot(model: mujoco.MjModel, geom: int, ends: np.ndarray) -> int | None:
+    turn = np.zeros(9)
+    mujoco.mju_quat2Mat(turn, model.geom_quat[geom])
+    in_body = model.geom_pos[geom] + ends @ turn.reshape(3, 3).T
+    hinges = (model.jnt_bodyid == model.geom_bodyid[geom]) & (
+        model.jnt_type == int(mujoco.mjtJoint.mjJNT_HINGE)
+    )
+    for anchor, axis in zip(model.jnt_pos[hinges], model.jnt_axis[hinges]):
+        radii = np.linalg.norm(np.cross(in_body - anchor, axis), axis=-1)
+        if radii.min() < 0.3 * radii.max():
+            return int(radii.argmin())
+    return None

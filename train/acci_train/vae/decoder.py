@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from acci_train.tasks import Task
-from acci_train.vae.encoder import Regressor
+from acci_train.regressor import Regressor
 
 
 class Decoder(nn.Module):

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from acci_train.sim.scenes import STATE
+from acci_train.regressor import Regressor
 from acci_train.tasks import Task
-from acci_train.tasks.factors import CAMERA_FACTORS
 from acci_train.vae.finder import Finder
 from acci_train.vae.inspector import FEATURES, Inspector, direction
 from acci_train.vae.losses import Posterior
@@ -17,21 +16,9 @@ from acci_train.vae.slots import Slots
 class Reading(NamedTuple):
     posterior: Posterior
     log_heat: Tensor
+    fill: Tensor
     ends: Tensor
     """(n, parts, 2, 2) in pixels from the centre."""
-
-
-class Regressor(nn.Module):
-    """A linear map with a learned bend, which suits the nearly linear geometry of a camera."""
-
-    def __init__(self, inputs: int, outputs: int, hidden: int) -> None:
-        super().__init__()
-        self.bend = nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, hidden), nn.SiLU())
-        self.out = nn.Linear(inputs + hidden, outputs)
-        nn.init.zeros_(self.out.weight)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.out(torch.cat([inputs, self.bend(inputs)], -1))
 
 
 class Encoder(nn.Module):
@@ -43,17 +30,17 @@ class Encoder(nn.Module):
         self.bfloat16 = False
         """Whether the finder, which is most of the work, runs in bfloat16."""
         self._parts = parts = len(task.parts)
-        self.finder = Finder(task.camera.width, 2 * parts, channels)
+        self.finder = Finder(task, channels)
         self.inspector = Inspector(task.camera.width, parts)
         self.register_buffer("geometry_mean", torch.zeros(8 * parts))
         self.register_buffer("geometry_std", torch.ones(8 * parts))
 
-        self._pose_slots = sum((slot.factor or STATE) in (STATE, *CAMERA_FACTORS) for slot in slots.described)
+        self._trust = slots.trust
         colored = [*(f"{part.name}.color" for part in task.parts), "backdrop"]
         self._colors_with_slots = [index for index, name in enumerate(colored) if name in slots.of]
-        self._sensor_slots = len(slots) - self._pose_slots - 3 * len(self._colors_with_slots)
-        self.read_pose = Regressor(10 * parts, self._pose_slots, 96)
-        self.read_rest = Regressor(parts * (FEATURES + 5) + 6, self._sensor_slots + len(slots), 64)
+        self._sensor_slots = len(slots) - slots.pose.stop - 3 * len(self._colors_with_slots)
+        self.read_pose = Regressor(10 * parts, slots.pose.stop - 1, 96)
+        self.read_rest = Regressor(parts * (FEATURES + 5) + 6, 1 + self._sensor_slots + len(slots), 64)
 
     def fit_scales(self, ends: Tensor) -> None:
         """Standardize the measured geometry by a sample of true ends."""
@@ -66,8 +53,11 @@ class Encoder(nn.Module):
         backdrop = frames.mean((2, 3))
         centred = frames - backdrop[..., None, None]
         contrast = centred.square().mean((1, 2, 3), keepdim=True).sqrt() + 0.01
+        tint = backdrop / contrast.view(-1, 1).maximum(backdrop.mean(1, keepdim=True) / 4)
         with torch.autocast(frames.device.type, torch.bfloat16, self.bfloat16):
-            log_heat = self.finder((centred / contrast).contiguous(memory_format=torch.channels_last))
+            log_heat, fill = self.finder(
+                (centred / contrast).contiguous(memory_format=torch.channels_last), tint
+            )
         # The heat maps have their own loss. Gradients through the strips' placement would only add noise.
         rough, certainty = self.finder.locate(log_heat.detach())
         ends, colors, features = self.inspector(frames, rough.view(-1, self._parts, 2, 2))
@@ -77,10 +67,12 @@ class Encoder(nn.Module):
         colors = 2 * torch.cat([colors, backdrop[:, None]], 1) - 1
         clues = [features.flatten(1), colors.flatten(1).detach(), certainty, _roughness(frames, contrast)]
         rest = self.read_rest(torch.cat(clues, -1))
+        trust, sensor, log_variance = rest.tensor_split([1, 1 + self._sensor_slots], -1)
+        state, camera = pose.tensor_split([self._trust], -1)
         mean = torch.cat(
-            [pose, colors[:, self._colors_with_slots].flatten(1), rest[:, : self._sensor_slots]], -1
+            [state, trust.tanh(), camera, colors[:, self._colors_with_slots].flatten(1), sensor], -1
         )
-        return Reading(Posterior(mean, rest[:, self._sensor_slots :].clamp(-8, 6) - 6), log_heat, ends)
+        return Reading(Posterior(mean, log_variance.clamp(-8, 6) - 6), log_heat, fill, ends)
 
 
 def _geometry(ends: Tensor) -> Tensor:

@@ -9,10 +9,16 @@ from acci_train.sim.scenes import STATE
 from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.encoder import Encoder
-from acci_train.vae.losses import divergence, share_slots, soft_distance
-from acci_train.vae.muon import Muon
+from acci_train.vae.losses import divergence, share_slots
+from acci_train.muon import muon_and_adam
+from acci_train.regressor import soft_distance
+from acci_train.vae.finder import CELL
 from acci_train.vae.pairs import Pairs, PairSource
 from acci_train.vae.slots import Slots
+
+ANCHOR_WEIGHTS = {"slots": 1, "trust": 1, "heat": 1, "fill": 0.3, "ends": 0.3, "drawn_ends": 0.3}
+# A state further off than this, in half-ranges, was misread and not just imprecise.
+TRUSTED_ERROR = 0.2
 
 
 class VaeLearner(nn.Module):
@@ -31,8 +37,13 @@ class VaeLearner(nn.Module):
         )
         self.register_buffer("emphasis", torch.ones(len(slots)))
         self.emphasis[slots.of[STATE]] = settings.state_emphasis
+        self.emphasis[slots.trust] = 0
+        self._state, self._trust = slots.of[STATE], slots.trust
         self.to(device)
-        self.optimizers = self._make_optimizers()
+        encoder, decoder = self.encoder, self.decoder
+        outputs = [encoder.finder.to_maps, encoder.read_pose.out, encoder.read_rest.out, *decoder.modules()]
+        outputs += [sweeper.out for sweeper in encoder.finder.sweepers]
+        self.optimizers = muon_and_adam(self, outputs, settings.learning_rate)
 
     def learn(
         self, source: PairSource, capacity: float, rng: np.random.Generator
@@ -57,20 +68,24 @@ class VaeLearner(nn.Module):
     ) -> tuple[dict[str, Tensor], Tensor]:
         """Eq. 4.12 with the anchors added, as `loss` beside its terms; and each frame's own slot means."""
         settings, count = self.settings, len(pairs.cause)
-        own, log_heat, ends = self.encoder(pairs.frames)
+        own, log_heat, fill, ends = self.encoder(pairs.frames)
         shared = share_slots(own, self.changed_by[pairs.cause])
         latent = shared.sample(torch.from_numpy(rng.standard_normal(own.mean.shape, np.float32)).to(own.mean))
 
         drawn = np.flatnonzero(np.arange(2 * count) % count < settings.reconstructed_pairs)
+        error = own.mean - pairs.truth
+        read_right = error[:, self._state].abs().amax(-1) < TRUSTED_ERROR
         terms = {
             "reconstruction": (self.decoder(latent[drawn]) - pairs.frames[drawn]).square().sum() / len(drawn),
             "divergence": divergence(shared),
-            "slots": (soft_distance(own.mean - pairs.truth, 0.01) @ self.emphasis).mean(),
+            "slots": (soft_distance(error, 0.01) @ self.emphasis).mean(),
+            "trust": (own.mean[:, self._trust] - (2.0 * read_right - 1)).square().mean(),
+            "fill": _fill_loss(fill, pairs.layers),
             "heat": self.encoder.finder.loss(log_heat, pairs.ends.flatten(1, 2)),
             "ends": soft_distance(ends - pairs.ends, 0.1).sum() / len(ends),
             "drawn_ends": soft_distance(self.decoder.ends(pairs.truth) - pairs.ends, 0.1).sum() / len(ends),
         }
-        anchors = terms["slots"] + terms["heat"] + 0.3 * terms["ends"] + 0.3 * terms["drawn_ends"]
+        anchors = sum(weight * terms[name] for name, weight in ANCHOR_WEIGHTS.items())
         terms["loss"] = (
             settings.reconstruction_weight * terms["reconstruction"]
             + settings.capacity_weight * (terms["divergence"] - capacity).abs()
@@ -78,13 +93,10 @@ class VaeLearner(nn.Module):
         )
         return terms, own.mean.detach()
 
-    def _make_optimizers(self) -> list[torch.optim.Optimizer]:
-        """Muon for the hidden layers; Adam for biases, tables and the layers that give outputs."""
-        outputs = {self.encoder.finder.to_heat[-1], self.encoder.read_pose.out, self.encoder.read_rest.out}
-        layers = [layer for layer in self.encoder.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
-        hidden = [layer.weight for layer in layers if layer not in outputs]
-        others = [
-            parameter for parameter in self.parameters() if not any(parameter is weight for weight in hidden)
-        ]
-        rate = self.settings.learning_rate
-        return [Muon(hidden, rate), torch.optim.Adam(others, rate, betas=(0.9, 0.99), fused=True)]
+
+def _fill_loss(logits: Tensor, layers: Tensor) -> Tensor:
+    """Which cells each part fills. Nothing reads this map, but it teaches the finder faster than ends alone."""
+    cells = nn.functional.avg_pool2d(layers.float(), CELL) / 255
+    shading, covered = cells[:, :-2], cells[:, -1:]
+    fill = covered * shading / (shading.sum(1, keepdim=True) + 1e-6)
+    return nn.functional.binary_cross_entropy_with_logits(logits, fill, reduction="sum") / len(fill)

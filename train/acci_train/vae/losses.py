@@ -30,8 +30,3 @@ def divergence(posterior: Posterior) -> Tensor:
     """KL from the unit Gaussian in nats, summed over slots and averaged over the batch."""
     mean, log_variance = posterior
     return (mean.square() + log_variance.exp() - log_variance - 1).sum(-1).mean() / 2
-
-
-def soft_distance(error: Tensor, knee: float) -> Tensor:
-    """|error|, rounded off below `knee`. Unlike a square, it is not ruled by frames that hide the robot."""
-    return (error.square() + knee**2).sqrt()

@@ -25,6 +25,7 @@ class Pairs:
     """Tensors hold every first frame, then every second one."""
 
     frames: Tensor
+    layers: Tensor
     truth: Tensor
     """The true slots, scaled."""
     ends: Tensor
@@ -79,12 +80,13 @@ class PairSource:
 
         both = np.r_[rows, partners]
         scenes = join(first, second) | take(self._geometry, both)
-        frames, lit = self._painter(self._layers[both], scenes, rng)
+        layers = self._layers.index_select(0, torch.as_tensor(both, device=self._layers.device))
+        frames, lit = self._painter(layers, scenes, rng)
         cause, on_boundary = (
             np.where(moved, self._cause[rows], cause),
             np.where(moved, self._on_boundary[rows], on_boundary),
         )
-        return Pairs(frames, self._slots.truth(scenes, lit), self._ends[both], cause, on_boundary)
+        return Pairs(frames, layers, self._slots.truth(scenes, lit), self._ends[both], cause, on_boundary)
 
     def state_dict(self) -> dict[str, Any]:
         return {

@@ -7,6 +7,7 @@ from torch import Tensor
 from acci_deploy import manifest
 from acci_train.sim.scenes import STATE, Scenes
 from acci_train.tasks import Task
+from acci_train.tasks.factors import CAMERA_FACTORS
 
 
 class Slots:
@@ -37,11 +38,15 @@ class Slots:
             )
         self.of = {STATE: slice(0, len(ranges))}
         """Where the state and each factor lie in the latent."""
+        self.trust = add("state.trust", [], "share", None, (0, 1)).start
+        """The chance that the state was read right."""
         for name, factor in task.factors.items():
             if factor.has_slot and factor.widest:
                 is_color = factor.unit == "rgb"
                 span = (0, 1) if is_color else factor.widest
                 self.of[name] = add(name, list("rgb") if is_color else [], factor.unit, name, span)
+        self.pose = slice(0, self.trust + 1 + sum(name in self.of for name in CAMERA_FACTORS))
+        """The state, the trust in it and the camera: all that the actor reads."""
         self.centre = np.mean(ranges, 1)
         self.half_range = np.ptp(ranges, 1) / 2
 
@@ -52,9 +57,11 @@ class Slots:
         """Which slots may differ between two scenes that differ only in the state or in one factor."""
         owners = {name, "backdrop"} if name.startswith("backdrop") else {name}
         lit = name == "light"  # Colours are read as lit.
-        return np.array(
+        moved = np.array(
             [(slot.factor or STATE) in owners or (lit and slot.unit == "rgb") for slot in self.described]
         )
+        moved[self.trust] = True
+        return moved
 
     def scaled_state(self, qpos: np.ndarray) -> np.ndarray:
         columns = [
@@ -68,7 +75,7 @@ class Slots:
     def truth(self, scenes: Scenes, lit: dict[str, Tensor]) -> Tensor:
         """The scaled slots (scenes, slots) that a perfect encoder would give. `lit` holds the colours."""
         like = lit["backdrop"]
-        columns = [torch.as_tensor(self.scaled_state(scenes[STATE])).to(like)]
+        columns = [torch.as_tensor(self.scaled_state(scenes[STATE])).to(like), torch.ones_like(like[:, :1])]
         for name, where in self.of.items():
             if name != STATE:
                 values = lit[name] if name in lit else torch.as_tensor(scenes[name]).to(like)

@@ -35,5 +35,5 @@ factors:
   light: [0.35, 1.25]
   sensor.noise: [0, 14]           # grey levels on a 128-pixel frame
   sensor.blur: [0, 1.1]           # pixels of the 64-pixel frame
-  control.delay: [0, 1.5]         # control steps
-  motor.gain: [0.65, 1.2]
+  control.delay: [0, 1.25]        # control steps
+  motor.gain: [0.7, 1.15]

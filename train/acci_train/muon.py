@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 
 class Muon(torch.optim.Optimizer):
@@ -24,6 +24,14 @@ class Muon(torch.optim.Optimizer):
                 update = _orthogonalize(weight.grad.lerp(velocity, group["momentum"]).flatten(1))
                 weight.mul_(1 - group["lr"] * group["decay"])
                 weight.sub_(update.view(weight.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
+
+
+def muon_and_adam(network: nn.Module, outputs: list[nn.Module], rate: float) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden layers' weights; Adam for biases, tables and the layers in `outputs`."""
+    layers = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
+    hidden = [layer.weight for layer in layers if layer not in outputs]
+    others = [tensor for tensor in network.parameters() if not any(tensor is weight for weight in hidden)]
+    return [Muon(hidden, rate), torch.optim.Adam(others, rate, betas=(0.9, 0.99), fused=True)]
 
 
 def _orthogonalize(matrix: Tensor) -> Tensor:

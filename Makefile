@@ -1,0 +1,33 @@
+BIN := .venv/bin
+RUN ?= runs/cartpole-0
+
+.PHONY: setup demo test lint type format build
+
+setup: .venv/ready
+
+.venv/ready: pyproject.toml scripts/setup.sh
+	scripts/setup.sh
+	touch $@
+
+demo: setup
+	$(BIN)/robot-acci train --out $(RUN) $(if $(wildcard $(RUN)/run.yaml),--resume)
+	$(BIN)/robot-acci eval $(RUN)/bundle --sim pybullet --suite plain --video $(RUN)/pybullet.gif --overwrite
+	@echo "Watch it: $(RUN)/pybullet.gif"
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+
+type: setup
+	$(BIN)/mypy
+
+format: setup
+	$(BIN)/ruff check --fix --exit-zero -q .
+	$(BIN)/ruff format .
+
+build: setup
+	$(BIN)/pip wheel -q --no-deps -w dist .

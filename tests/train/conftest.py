@@ -1,0 +1,51 @@
+import pytest
+import torch
+
+from acci_train.tasks import load_task
+from acci_train.tasks.task import BUILT_IN
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def task():
+    return load_task("cartpole")
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Recipe changes that keep every part of training and make it take seconds."""
+    return [
+        "schedule.iterations=3",
+        "schedule.warmup_iterations=1",
+        "schedule.checkpoint_every=1",
+        "vae.updates=3",
+        "vae.pairs=6",
+        "vae.fresh_scenes=12",
+        "vae.kept_scenes=30",
+        "sac.updates=6",
+        "sac.estimator_updates=3",
+        "sac.batch_size=16",
+        "collection.robots=4",
+        "collection.steps=6",
+        "collection.episode_steps=5",
+        "randomization.pairs_per_verdict=2",
+        "randomization.episodes_per_verdict=2",
+        "randomization.widen_above=0.2",
+    ]
+
+
+@pytest.fixture
+def edited_task(tmp_path):
+    """Writes the cart-pole with some text replaced, and gives its YAML file."""
+
+    def write(*replacements):
+        files = {path.name: path.read_text() for path in (BUILT_IN / "cartpole").iterdir() if path.is_file()}
+        for old, new in replacements:
+            assert any(old in text for text in files.values()), old
+            files = {name: text.replace(old, new) for name, text in files.items()}
+        for name, text in files.items():
+            (tmp_path / name).write_text(text)
+        return tmp_path / "task.yaml"
+
+    return write

@@ -1,0 +1,144 @@
+import json
+from itertools import islice
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from acci_deploy import Policy
+from acci_deploy.errors import UserError
+from acci_train.export import export_bundle
+from acci_train.export.graphs import ActorGraph
+from acci_train.recipes import load_recipe
+from acci_train.run import Run
+from acci_train.tasks import load_task
+
+CPU = torch.device("cpu")
+DEVICES = [
+    "cpu",
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+]
+
+
+def weights(trainer):
+    return torch.cat([tensor.flatten() for tensor in (*trainer.vae.parameters(), *trainer.sac.parameters())])
+
+
+def trained(run, iterations=None, device=CPU):
+    trainer = run.restore(device)
+    list(islice(trainer.iterate(), iterations))
+    return trainer
+
+
+@pytest.fixture(scope="module")
+def finished(robot_acci, tiny, tmp_path_factory):
+    """A run made by the command, scaled down from twice the tiny recipe."""
+    folder = tmp_path_factory.mktemp("runs") / "première run"
+    longer = [*tiny, "schedule.iterations=6", "schedule.warmup_iterations=2"]
+    result = robot_acci(
+        "train", "--device=cpu", "--scale=0.5", *(f"--set={change}" for change in longer), "--out", folder
+    )
+    assert "Do not put it on a robot" in result.stderr
+    return folder
+
+
+def test_a_scaled_run_goes_from_train_to_eval(robot_acci, finished, tiny, tmp_path):
+    assert Run.open(finished).recipe == load_recipe(changes=tiny)
+    video = tmp_path / "swing.gif"
+    result = json.loads(
+        robot_acci("eval", finished / "bundle", "--episodes=2", "--json", "--video", video).stdout
+    )
+    assert (result["simulator"], len(result["returns"])) == ("pybullet", 2)
+    assert -250 <= result["mean_return"] < 100
+    with Image.open(video) as film:
+        assert film.n_frames > 20
+
+
+def test_tensorboard_gets_the_whole_story(finished):
+    tags = EventAccumulator(str(finished)).Reload().Tags()
+    wanted = {"vae/loss", "vae/capacity", "sac/critic_loss", "range/pole.color", "range/control.delay"}
+    assert wanted <= set(tags["scalars"])
+    assert any(tag.startswith("score/") for tag in tags["scalars"])
+    assert tags["images"]
+
+
+def test_a_run_is_never_overwritten_or_resumed_as_another(robot_acci, finished):
+    assert "--resume" in robot_acci("train", "--out", finished, fails=True).stderr
+    assert (
+        "another --seed" in robot_acci("train", "--out", finished, "--resume", "--seed=4", fails=True).stderr
+    )
+
+
+def test_a_seed_repeats_exactly_even_through_a_restart(task, tiny, tmp_path):
+    def start(name, seed):
+        return Run.create(tmp_path / name, task, load_recipe(changes=tiny), seed)
+
+    whole, stopped = trained(start("whole", 0)), start("stopped", 0)
+    stopped.save(trained(stopped, iterations=2))
+    resumed = trained(Run.open(stopped.folder))
+    assert torch.equal(weights(resumed), weights(whole))
+    assert resumed.randomization.widths == whole.randomization.widths
+    assert not torch.equal(weights(trained(start("other", 1))), weights(whole))
+
+
+def test_export_gives_the_same_bundle_again(robot_acci, finished, tmp_path):
+    robot_acci("export", finished, "--out", tmp_path / "again")
+    first, again = Policy.load(finished / "bundle").manifest, Policy.load(tmp_path / "again").manifest
+    assert again.files == first.files
+
+
+def test_export_refuses_actions_that_are_scaled_wrongly(finished, monkeypatch, tmp_path):
+    forward = ActorGraph.forward
+    monkeypatch.setattr(
+        ActorGraph, "forward", lambda self, latents, actions: forward(self, latents, actions) / 100
+    )
+    with pytest.raises(UserError, match="exported action differs"):
+        export_bundle(Run.open(finished).restore(CPU), tmp_path / "bundle")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_damaged_checkpoint_is_named(task, tiny, finished, tmp_path):
+    run = Run.create(tmp_path / "run", task, load_recipe(changes=tiny), 0)
+    run.checkpoint.write_bytes((finished / "checkpoint.pt").read_bytes()[:100_000])
+    with pytest.raises(UserError, match=r"checkpoint\.pt is damaged"):
+        run.restore(CPU)
+
+
+def test_divergence_ends_the_run_with_its_cause(task, tiny, tmp_path):
+    with pytest.raises(UserError, match="diverged"):
+        trained(Run.create(tmp_path / "run", task, load_recipe(changes=[*tiny, "vae.learning_rate=1e30"]), 0))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_another_robot_trains_and_exports(tiny, tmp_path, device):
+    (tmp_path / "arm.xml").write_text("""
+    <mujoco><worldbody>
+      <camera name="top" pos="0 0 1.2"/>
+      <geom type="sphere" size="0.03"/>
+      <body><joint name="shoulder" axis="0 0 1"/><geom type="box" pos="0.1 0 0" size="0.1 0.02 0.02"/>
+        <body pos="0.2 0 0"><joint name="elbow" axis="0 0 1" range="-120 120"/>
+          <geom name="hand" type="capsule" fromto="0 0 0 0.2 0 0" size="0.02" rgba="1 0 0 1"/></body></body>
+    </worldbody><actuator>
+      <motor joint="shoulder" ctrlrange="-0.2 0.4"/><motor joint="elbow" gear="0.1" ctrlrange="-1 1"/>
+    </actuator></mujoco>""")
+    (tmp_path / "task.yaml").write_text("""
+    {name: arm, model: arm.xml, camera: top, image_size: 48, control_rate_hz: 20, episode_steps: 20,
+     solved_return: 15, reward: [{term: upright, joint: shoulder}], factors: {hand.color: [0, 1]}}""")
+    run = Run.create(tmp_path / "run", load_task(tmp_path), load_recipe(changes=tiny), 0)
+    export_bundle(trained(run, device=torch.device(device)), run.bundle)
+
+    policy = Policy.load(run.bundle)
+    names = [
+        "shoulder.cos",
+        "shoulder.sin",
+        "elbow",
+        "state.trust",
+        "hand.color.r",
+        "hand.color.g",
+        "hand.color.b",
+    ]
+    assert [slot.name for slot in policy.manifest.slots] == names
+    action = policy.step(np.zeros((100, 200, 3), np.uint8)).action
+    assert (np.abs(action - [0.1, 0]) <= [0.3, 0.1]).all()
