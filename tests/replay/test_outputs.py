@@ -8,9 +8,9 @@ from rosbags.highlevel import AnyReader
 from acci_deploy.errors import UserError
 from acci_deploy.recordings import read_frames
 from acci_deploy.replay import pictures as picture_sampling
-from acci_deploy.replay.findings import Scene
 from acci_deploy.replay.report.charts import line_chart
 from acci_deploy.replay.run import replay
+from acci_deploy.replay.scene import Scene
 
 
 def test_steps_csv_has_the_actions_and_the_named_latents(camera_bag, replayed, pictures, policy):
@@ -68,7 +68,8 @@ def test_a_long_chart_stays_small_and_keeps_a_spike():
 @pytest.mark.parametrize("bad", [1e3, np.nan])
 def test_the_scene_is_judged_by_the_share_of_misfits(policy, over, verdict, bad):
     misfits = np.array([bad] * over + [0] * (100 - over))
-    assert Scene.judge(misfits, policy.manifest).verdict == verdict
+    latents = np.tile(policy.manifest.reference.latent_mean, (100, 1))
+    assert Scene.judge(misfits, latents, policy.manifest).verdict == verdict
 
 
 def test_the_command_replaces_only_its_own_files_and_only_if_asked(

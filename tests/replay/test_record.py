@@ -9,7 +9,9 @@ pytest.importorskip("pybullet")
 
 from acci_train.record import record
 from acci_train.rigs import open_rig
+from acci_train.rigs.rooms import draw_room
 from acci_train.tasks import load_task
+from acci_train.tasks.factors import CLUTTER
 
 
 @pytest.mark.parametrize(("sim", "name"), [("pybullet", "drive.mcap"), ("mujoco", "drive")])
@@ -58,3 +60,12 @@ def test_bad_options_are_named(robot_acci, example_bundle, tmp_path, option, val
     result = robot_acci("record", example_bundle, option, value, "--out", tmp_path / "a.mcap", fails=True)
     assert option in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("with_robot", "verdict"), [(True, "trained"), (False, "untrained")])
+def test_a_cluttered_room_is_the_trained_scene_only_with_the_robot(camera_bag, replayed, with_robot, verdict):
+    frames = []
+    for seed in range(12):
+        with open_rig(load_task("cartpole"), "pybullet", {CLUTTER: (1,)}, seed=seed) as rig:
+            frames.append(rig.frame() if with_robot else draw_room(np.random.default_rng(seed), rig.size))
+    assert replayed(camera_bag(np.uint8(frames))).summary["scene"]["verdict"] == verdict

@@ -1,43 +1,13 @@
-"""What a replay's numbers say about the scene, the camera's timing and the recorded actions."""
+"""What a replay's numbers say about the camera's timing and the recorded actions."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from acci_deploy.manifest import Manifest
 
-# About 1% of trained frames exceed the misfit limit, but in runs, so a short recording can have far more.
-_MOST_MISFITS_WHEN_TRAINED = 0.2
-_MOST_MISFITS_WHEN_MIXED = 0.5
 # Of an action's range: enough for another processor's rounding, and too little for another frame.
 _ACTION_TOLERANCE = 1e-3
-
-
-@dataclass(frozen=True)
-class Scene:
-    verdict: Literal["trained", "mixed", "untrained"]
-    resembles_training: bool
-    share_over_limit: float
-    misfit_median: float
-    misfit_limit: float
-
-    @classmethod
-    def judge(cls, misfits: np.ndarray, manifest: Manifest) -> "Scene":
-        limit = manifest.reference.misfit_limit
-        share = float(np.mean(~(misfits <= limit)))
-        trained = share <= _MOST_MISFITS_WHEN_TRAINED
-        mixed = share < _MOST_MISFITS_WHEN_MIXED
-        median = float(np.median(misfits))
-        return cls("trained" if trained else "mixed" if mixed else "untrained", trained, share, median, limit)
-
-    @property
-    def headline(self) -> str:
-        return {
-            "trained": "The scene resembles training.",
-            "mixed": "Only part of the recording resembles training.",
-            "untrained": "This is not the trained scene.",
-        }[self.verdict]
 
 
 @dataclass(frozen=True)

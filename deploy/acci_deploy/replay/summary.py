@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from acci_deploy.policy import Policy
-from acci_deploy.replay.findings import Agreement, Scene, Timing
+from acci_deploy.replay.findings import Agreement, Timing
+from acci_deploy.replay.scene import Scene
 from acci_deploy.replay.schedule import Schedule
 
 
@@ -72,7 +73,7 @@ def summarize(schedule: Schedule, policy: Policy, rows: np.ndarray, calibration:
         history_resets=int(rows["reset"][1:].sum()),
         frames=frames,
         timing=timing,
-        scene=Scene.judge(rows["misfit"], manifest),
+        scene=Scene.judge(rows["misfit"], rows["latent"], manifest),
         commands=compare(schedule.command_topic, schedule.commands.answering(known["answered_ns"])),
         node=compare(schedule.step_topic, known["node_action"]),
         notes=[

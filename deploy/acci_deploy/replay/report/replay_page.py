@@ -9,6 +9,7 @@ from acci_deploy.manifest import Joint, Manifest
 from acci_deploy.replay.pictures import Snapshot
 from acci_deploy.replay.report.charts import Chart, line_chart
 from acci_deploy.replay.report.page import jpeg_url, render_page
+from acci_deploy.replay.scene import LEAST_TRUST, trust
 from acci_deploy.replay.schedule import Schedule
 from acci_deploy.replay.summary import Summary
 
@@ -43,8 +44,12 @@ def _step_charts(summary: Summary, manifest: Manifest, schedule: Schedule, rows:
         if summary.node:
             series["the node's own action"] = rows["node_action"][:, index]
         charts.append(chart(action.name, action.unit, series, {action.low: "limit", action.high: "limit"}))
-    limit = {summary.scene.misfit_limit: "99% of training"}
-    return [*charts, chart("Misfit", "px", {"parts found against parts expected": rows["misfit"]}, limit)]
+    limit = {summary.scene.misfit_limit: "unfamiliar above"}
+    charts.append(chart("Misfit", "px", {"parts found against parts expected": rows["misfit"]}, limit))
+    if (belief := trust(rows["latent"], manifest)) is not None:
+        series = {"the encoder's belief in its reading": belief}
+        charts.append(chart("Trust", "", series, {LEAST_TRUST: "unfamiliar below"}))
+    return charts
 
 
 def _positions(joint: Joint, rows: np.ndarray) -> np.ndarray:
