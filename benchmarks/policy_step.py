@@ -60,14 +60,13 @@ def crop_and_resize(training, rgb):
 
 
 def torch_step(policy, recipe, mapping):
-    task, history = load_task(policy.bundle.folder / TASK_FILE), policy.manifest.history
-    lengths = [f"collection.{name}={length}" for name, length in history]
-    trainer = Trainer(task, load_recipe(recipe, lengths), 0, torch.device("cpu"))
+    task = load_task(policy.bundle.folder / TASK_FILE)
+    trainer = Trainer(task, load_recipe(recipe), 0, torch.device("cpu"))
     trainer.vae.encoder.bfloat16 = False
     encoder = EncoderGraph(trainer.vae.encoder, trainer.vae.decoder, trainer.slots).eval()
     actor = ActorGraph(trainer.sac.actor, task, trainer.slots).eval()
-    latents = torch.zeros(1, history.frames, len(trainer.slots))
-    actions = torch.zeros(1, history.actions, len(task.actions))
+    latents = torch.zeros(1, trainer.recipe.collection.history, len(trainer.slots))
+    actions = torch.zeros(1, trainer.recipe.collection.history, len(task.actions))
 
     @torch.inference_mode()
     def step(rgb):
