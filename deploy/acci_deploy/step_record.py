@@ -2,7 +2,7 @@
 
 It travels on `~/step` as the `data` of a std_msgs/Float64MultiArray:
 
-    FORMAT, index, stamp seconds, stamp nanoseconds, fingerprint, reset, action...
+    FORMAT, index, stamp seconds, stamp nanoseconds, fingerprint, reset, action..., [applied action...]
 
 The stamp is split because a float64 cannot hold it whole.
 """
@@ -36,13 +36,17 @@ class StepRecord:
     reset: bool
     """Whether the policy had no history before this step, as on the node's first."""
     action: tuple[float, ...]
-    """The policy's own action in SI units, before any guard, cap or scale."""
+    """The policy's own action in SI units, before any guard, cap or scale. The applied one may follow it."""
 
     @classmethod
     def of(cls, frame_message: Any, *, index: int, reset: bool, action: Iterable[float]) -> "StepRecord":
         """The record of a step on an Image or CompressedImage."""
         stamp_ns = header_stamp_ns(frame_message)
         return cls(index, stamp_ns, fingerprint(frame_message), reset, tuple(map(float, action)))
+
+    def split_actions(self, count: int) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
+        """The policy's own action and the one that entered its history, or None if not of `count` actions."""
+        return (self.action[:count], self.action[-count:]) if len(self.action) in (count, 2 * count) else None
 
     def to_data(self) -> list[float]:
         fields = FORMAT, self.index, *divmod(self.stamp_ns, SECOND_NS), self.fingerprint, self.reset

@@ -16,7 +16,9 @@ RESETS = USED[0], USED[25]
 def node_bag(camera_bag, pictures, policy):
     """A bag of a node's run, and the node's action on each frame that it used."""
 
-    def write(*, lag_ns=2_000_000, lost_records=(), lost_frames=(), other_transport=False, **options):
+    def write(
+        *, lag_ns=2_000_000, lost_records=(), lost_frames=(), other_transport=False, cap=None, **options
+    ):
         actions = {}
 
         def node(bag, index, log_ns, image):
@@ -25,6 +27,9 @@ def node_bag(camera_bag, pictures, policy):
                     policy.reset()
                 action = policy.step(pictures[index]).action
                 actions[index] = action[0]
+                if cap is not None:
+                    policy._actions[0, -1] = applied = action.clip(-cap, cap)
+                    action = [*action, *applied]
                 seen = bag.image(0, 255 - pictures[index]) if other_transport else image
                 seen.header = image.header
                 record = StepRecord.of(seen, index=len(actions) - 1, reset=index in RESETS, action=action)
@@ -58,8 +63,9 @@ def test_other_arrays_are_not_records(data):
         {"stamps": [10**9 * (1 + index // 30) for index in range(60)]},
         {"other_transport": True},
         {"name": "ros1.bag"},
+        {"cap": 5},
     ],
-    ids=["plain", "record first", "record late", "zero", "repeated", "other transport", "ros1"],
+    ids=["plain", "record first", "record late", "zero", "repeated", "other transport", "ros1", "capped"],
 )
 def test_the_nodes_actions_are_reproduced(node_bag, replayed, options):
     path, actions = node_bag(**options)

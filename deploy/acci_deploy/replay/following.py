@@ -33,7 +33,7 @@ def find_step_topic(bag: Bag, action_count: int) -> str | None:
     for topic in bag.of_type(FLOAT_ARRAY):
         if topic.name.endswith(STEP_TOPIC.lstrip("~")) and (message := bag.first(topic.name)):
             record = StepRecord.from_data(message.data)
-            if record and len(record.action) == action_count:
+            if record and record.split_actions(action_count):
                 return topic.name
     return None
 

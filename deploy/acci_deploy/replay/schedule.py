@@ -94,7 +94,7 @@ class Schedule:
         for item, log_ns in self._read():
             if isinstance(item, Frame):
                 follower.add_frame(item, self.timeline.advance(item))
-            elif len(item.action) == len(self._manifest.actions):
+            else:
                 follower.add_record(item, log_ns)
             yield from follower.pairs(log_ns)
         yield from follower.pairs(math.inf)
@@ -105,6 +105,9 @@ class Schedule:
         past_actions = deque(at_rest, maxlen=history.actions)
         next_index, unknown_steps, reset = None, 0, False
         for record, record_log_ns, frame, time_ns in self._pairs():
+            if not (actions := record.split_actions(len(self._manifest.actions))):
+                continue
+            own, applied = actions
             if record.reset:
                 past_actions.extend(at_rest)
                 unknown_steps, reset = 0, True
@@ -114,9 +117,7 @@ class Schedule:
                 self.steps_without_frame += 1
                 unknown_steps = max(unknown_steps, history.frames)
             else:
-                yield Cue(
-                    frame, time_ns, record_log_ns, reset, record.action, (*past_actions,), not unknown_steps
-                )
+                yield Cue(frame, time_ns, record_log_ns, reset, own, (*past_actions,), not unknown_steps)
                 reset = False
-            past_actions.append(record.action)
+            past_actions.append(applied)
             next_index, unknown_steps = record.index + 1, max(0, unknown_steps - 1)
