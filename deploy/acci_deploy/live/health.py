@@ -1,0 +1,62 @@
+"""The node's diagnostics."""
+
+from acci_deploy.live.factors import FactorReadings
+from acci_deploy.live.pilot import Pilot, Turn
+from acci_deploy.live.status import Level, Status
+from acci_deploy.live.traffic import Traffic
+
+
+class Health:
+    def __init__(self, pilot: Pilot) -> None:
+        self._pilot = pilot
+        self.traffic = Traffic(pilot.manifest)
+        self._factors = FactorReadings(pilot.manifest)
+        self._recognised = False
+
+    def add(self, turn: Turn) -> None:
+        self._factors.add(turn.step.latent)
+        self._recognised |= self._pilot.guard.recognised
+
+    def report(self, now_ns: int, topic: str, publishers: int) -> list[Status]:
+        recognised, self._recognised = self._recognised, False
+        return [
+            self.safety(),
+            self.traffic.camera_status(now_ns, topic, publishers),
+            self.traffic.control_status(now_ns),
+            self._calibration(),
+            *self._factors.statuses(recognised),
+        ]
+
+    def safety(self) -> Status:
+        guard = self._pilot.guard
+        if guard.trip:
+            state, level, message = "tripped", Level.ERROR, f"Tripped, {guard.trip}"
+        elif guard.driving:
+            state = "probing" if self._pilot.settings.probe else "driving"
+            level, message = Level.OK, f"Armed and {state}"
+        elif guard.armed:
+            state, level, message = "waiting", Level.WARN, "Armed: the motor starts with the next good frame"
+        elif guard.fault:
+            state, level, message = "disarmed", Level.WARN, f"Disarmed, {guard.fault}"
+        else:
+            state, level, message = "disarmed", Level.OK, "Disarmed"
+        values = {
+            "state": state,
+            "trip": guard.trip.cause if guard.trip else "",
+            "fault now": guard.fault.cause if guard.fault else "",
+        }
+        for action, low, high in zip(self._pilot.manifest.actions, guard.low, guard.high):
+            values[f"{action.name} limits ({action.unit})"] = f"{low:g} to {high:g}"
+        return Status("safety", level, message, values)
+
+    def _calibration(self) -> Status:
+        pilot = self._pilot
+        if pilot.calibration_note:
+            return Status("calibration", Level.WARN, pilot.calibration_note)
+        if missing := pilot.policy.missing_view:
+            return Status(
+                "calibration", Level.WARN, f"The lens misses {100 * missing:.3g}% of the trained view"
+            )
+        if pilot.policy.camera is None:
+            return Status("calibration", Level.OK, "None: frames are cropped to their centre")
+        return Status("calibration", Level.OK, f"From {pilot.settings.calibration or 'camera_info'}")

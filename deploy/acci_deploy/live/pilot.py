@@ -1,0 +1,168 @@
+"""From each camera message to a guarded command."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from acci_calibration.camera import CameraModel
+from acci_calibration.errors import CalibrationError
+from acci_deploy.bundle import Bundle
+from acci_deploy.errors import UserError
+from acci_deploy.frames import camera_from_info, decode_frame, header_stamp_ns
+from acci_deploy.frames.stamps import SECOND_NS
+from acci_deploy.live.record import with_applied
+from acci_deploy.live.settings import LiveSettings
+from acci_deploy.pacing import FramePacer
+from acci_deploy.policy import Policy, Step
+from acci_deploy.recordings import Frame
+from acci_deploy.recordings.timeline import Timeline
+from acci_deploy.safety import Fault, Guard
+from acci_deploy.safety.probe import Probe
+from acci_deploy.safety.settings import per_action
+from acci_deploy.step_record import StepRecord
+
+_log = logging.getLogger(__name__)
+_NOT_DECODED = np.empty((0, 0, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One step, and what came of it."""
+
+    message: Any
+    step: Step
+    applied: np.ndarray
+    """After the guard and the cap, in SI units."""
+    index: int
+    reset: bool
+
+    @property
+    def record(self) -> list[float]:
+        own = StepRecord.of(self.message, index=self.index, reset=self.reset, action=self.step.action)
+        return with_applied(own, self.applied)
+
+
+class _LivePolicy(Policy):
+    def remember(self, applied: np.ndarray) -> None:
+        """Replace the latest action in the history with what the motor got."""
+        self._actions[0, -1] = applied
+
+
+class Pilot:
+    """Thins, decodes, acts and guards. `now_ns` is arrival time throughout. One thread at a time."""
+
+    def __init__(self, settings: LiveSettings) -> None:
+        if not settings.bundle:
+            raise UserError("No bundle was given. Set the parameter `bundle` to a bundle's folder.")
+        self.settings = settings
+        calibration = Path(settings.calibration).expanduser() if settings.calibration else None
+        self.policy = _LivePolicy(Bundle.open(settings.bundle), settings.provider, calibration)
+        self.manifest = manifest = self.policy.manifest
+        self.guard = Guard(manifest, settings, judge_scene=not settings.probe)
+        self.period_ns = round(SECOND_NS / manifest.control_rate_hz)
+        self.calibration_note = ""
+        """Why camera_info is not in use, if it was refused."""
+        self.scale = per_action("scale", settings.scale, manifest)
+        self._timeline, self._pacer = Timeline(self.period_ns), FramePacer(manifest.control_rate_hz)
+        self._probe: Probe | None = None
+        self._offered: CameraModel | None = None
+        self._fitted: tuple[CameraModel | None, tuple[int, int]] | None = None
+        self._steps = 0
+        self._stepped_ns: int | None = None
+        # The first run of a network is slow, above all on a GPU.
+        self.policy.step(np.zeros((manifest.camera.height, manifest.camera.width, 3), np.uint8))
+
+    @property
+    def wants_camera_info(self) -> bool:
+        return self.settings.use_camera_info and not self.settings.calibration
+
+    def for_drive(self, action: np.ndarray) -> list[float]:
+        """An SI action in the drive's units and direction."""
+        return (self.scale * action + 0.0).tolist()  # Adding zero clears the sign of -0.0.
+
+    def arm(self, now_ns: int) -> Fault | None:
+        """Arm, or return the fault that stands in the way."""
+        if self.settings.probe and not self.guard.armed:
+            self._probe = Probe(
+                self._probe_amplitude(), self.settings.probe_seconds, self.manifest.control_rate_hz
+            )
+        return self.guard.arm(now_ns)
+
+    def reset(self) -> None:
+        """Start the next step with no history."""
+        self._stepped_ns = None
+
+    def use_camera_info(self, info: Any, image_topic: str) -> None:
+        try:
+            self._offered = camera_from_info(info, image_topic)
+        except CalibrationError as error:
+            self._offered = None
+            self._refuse_calibration(error)
+
+    def offer(self, message: Any, now_ns: int) -> Turn | None:
+        """Act on an Image or CompressedImage, unless thinning drops it. One that is of no use raises."""
+        stamp_ns = header_stamp_ns(message)
+        time_ns = self._timeline.advance(Frame(_NOT_DECODED, stamp_ns, now_ns))
+        del self._timeline.times_ns[:-1]
+        if self._timeline.jumped_back:
+            self._pacer.reset()
+            self.reset()
+        if not self._pacer.accept(time_ns):
+            return None
+        try:
+            rgb = decode_frame(message)
+            self._fit_calibration((rgb.shape[1], rgb.shape[0]))
+            # Across a gap, the history would show velocities that the robot never had.
+            reset = self._stepped_ns is None or not 0 <= now_ns - self._stepped_ns <= self.guard.stall_ns
+            if reset:
+                self.policy.reset()
+            step = self.policy.step(rgb)
+        except Exception:
+            self._pacer.reset()  # The next frame can stand in for this one.
+            raise
+        applied = self._guarded(step, stamp_ns, time_ns, now_ns)
+        self.policy.remember(applied)
+        poisoned = self.guard.fault and self.guard.fault.cause == "not finite"
+        self._stepped_ns = None if poisoned else now_ns
+        self._steps += 1
+        return Turn(message, step, applied, self._steps - 1, reset)
+
+    def _guarded(self, step: Step, stamp_ns: int, time_ns: int, now_ns: int) -> np.ndarray:
+        guard = self.guard
+        if not self.settings.probe:
+            return guard.filter(step, stamp_ns, now_ns)
+        wanted = guard.safe
+        if self._probe and guard.driving:
+            wanted = guard.safe + self._probe.offset(time_ns)
+            if self._probe.finished:
+                guard.disarm()
+                _log.info("The probe has finished, and the node is disarmed.")
+        return guard.filter(step, stamp_ns, now_ns, wanted)
+
+    def _probe_amplitude(self) -> np.ndarray:
+        guard = self.guard
+        reach = np.array([(action.high - action.low) / 2 for action in self.manifest.actions])
+        room = np.minimum(guard.high - guard.safe, guard.safe - guard.low)
+        return np.minimum(self.settings.probe_share * reach, room)
+
+    def _fit_calibration(self, size: tuple[int, int]) -> None:
+        if not self.wants_camera_info or self._fitted == (self._offered, size):
+            return
+        self._fitted, before, camera = (self._offered, size), self.policy.camera, None
+        if self._offered:
+            try:
+                camera, self.calibration_note = self._offered.scaled_to(size), ""
+            except CalibrationError as error:
+                self._refuse_calibration(error)
+        self.policy.use_camera(camera)
+        if camera != before:  # The robot would seem to jump.
+            self.reset()
+
+    def _refuse_calibration(self, error: CalibrationError) -> None:
+        note = f"camera_info was refused, so frames are only cropped. {error}"
+        if note != self.calibration_note:
+            _log.warning(note)
+        self.calibration_note = note

@@ -1,0 +1,74 @@
+"""Checks on what the encoder read from a frame."""
+
+import math
+
+import numpy as np
+
+from acci_deploy.manifest import Manifest
+from acci_deploy.policy import Step
+from acci_deploy.safety.faults import Fault, Streak
+
+TRUST_SLOT = "state.trust"
+_TOLERATED_DOUBT = 1.0
+_FOREIGN_FRAMES = 6  # At the least: weaker signs take more.
+_LEAST_MISFIT_RATIO = 3.0
+_OUTSIDE_FRAMES = 3
+
+
+class SceneCheck:
+    """Adds up doubt over frames, since clutter spoils a few in a row and a hand spoils them all.
+
+    A frame's doubt is the sum of two signs, each about 0 for a trained frame and 1 for a foreign one: the
+    encoder's distrust of its own reading, and the misfit on a log scale from its median to its limit.
+    """
+
+    def __init__(self, manifest: Manifest) -> None:
+        reference, names = manifest.reference, [slot.name for slot in manifest.slots]
+        self._median = max(reference.misfit_median, 1e-3)
+        self._span = math.log(max(reference.misfit_limit / self._median, _LEAST_MISFIT_RATIO))
+        self._trust = names.index(TRUST_SLOT) if TRUST_SLOT in names else None
+        self.evidence = 0.0
+        """From 0, to 1 at which it trips."""
+        self.doubtful = False
+
+    def check(self, step: Step) -> Fault | None:
+        misfit = math.log(max(step.misfit / self._median, 1)) / self._span
+        distrust = misfit / 2 if self._trust is None else 1 - float(step.latent[self._trust])
+        excess = min(misfit + distrust - _TOLERATED_DOUBT, 1)
+        self.doubtful = excess > 0
+        self.evidence = min(max(self.evidence + excess / _FOREIGN_FRAMES, 0), 1)
+        if self.evidence > 1 - 1e-9:
+            return Fault("scene", "the robot is hidden, or this is not the trained scene.")
+        return None
+
+
+class LimitCheck:
+    """An end stop keeps a joint from passing its limit, so a reading within its error of one counts."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        errors = manifest.reference.slot_error
+        self._joints = [
+            (
+                joint,
+                np.add(joint.limits, np.multiply((2, -2), errors[joint.slots[0]])),
+                Streak(_OUTSIDE_FRAMES),
+            )
+            for joint in manifest.joints
+            if joint.limits
+        ]
+
+    @property
+    def doubtful(self) -> bool:
+        return any(outside.length for *_, outside in self._joints)
+
+    def check(self, latent: np.ndarray) -> Fault | None:
+        fault = None
+        for joint, (low, high), outside in self._joints:
+            position = float(joint.read(latent))
+            if outside.reached(not low < position < high):
+                fault = Fault(
+                    "limits",
+                    f"{joint.name} is at {position:.3g} {joint.unit}, and must stay between {low:.3g} and "
+                    f"{high:.3g}. Move it back.",
+                )
+        return fault

@@ -1,0 +1,31 @@
+"""What a user may set of the guard. Its other thresholds come from the bundle."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PositiveFloat
+
+from acci_deploy.errors import UserError
+from acci_deploy.manifest import Manifest
+from acci_deploy.settings import Settings
+
+OneOrEach = BeforeValidator(lambda value: [value] if isinstance(value, str) or np.isscalar(value) else value)
+_Cap = Annotated[float, Field(ge=0, allow_inf_nan=True)]
+
+
+class GuardSettings(Settings):
+    max_action: Annotated[tuple[_Cap, ...], OneOrEach] = (math.inf,)
+    """A cap on how far a command may lie from the safe action, in SI units: one value, or one an action."""
+    stall_periods: PositiveFloat = 3.0
+    """Control periods without a usable frame before the guard trips."""
+    late_periods: PositiveFloat = 2.5
+    """Control periods by which frames may come to arrive later than they did before the guard trips."""
+
+
+def per_action(name: str, values: Any, manifest: Manifest) -> np.ndarray:
+    """A setting that holds one value for all actions, or one for each."""
+    if len(values) not in (1, len(manifest.actions)):
+        actions = ", ".join(action.name for action in manifest.actions)
+        raise UserError(f"{name} has {len(values)} values. Give one, or one for each action: {actions}.")
+    return np.broadcast_to(np.array(values, float), len(manifest.actions))

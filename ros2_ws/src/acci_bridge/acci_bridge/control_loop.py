@@ -1,0 +1,150 @@
+"""The thread that answers frames while the node is active."""
+
+import logging
+import time
+from threading import Lock
+from typing import Any
+
+from acci_bridge.clock import ArrivalClock
+from acci_bridge.feed import Delivery, Feed
+from acci_bridge.outputs import Outputs
+from acci_bridge.process import start_thread
+from acci_deploy.frames import UnreadableFrame, header_stamp_ns
+from acci_deploy.frames.stamps import SECOND_NS
+from acci_deploy.live.health import Health
+from acci_deploy.live.pilot import Pilot
+from acci_deploy.live.status import Level
+from acci_deploy.safety import Fault
+
+_log = logging.getLogger(__name__)
+
+
+class ControlLoop:
+    """Whatever is not the command itself is done just after one, when the next frame is furthest off."""
+
+    def __init__(self, node: Any, pilot: Pilot, outputs: Outputs, armed: bool) -> None:
+        self._ros_clock, self._clock = node.get_clock(), ArrivalClock(node)
+        self._pilot, self._outputs, self._health = pilot, outputs, Health(pilot)
+        self._frames = Feed(node, "image", images=True)
+        self._infos = Feed(node, "camera_info", images=False) if pilot.wants_camera_info else None
+        self._lock = Lock()
+        self._running, self._calibrated = True, False
+        self._stepped_ns = self._sent_ns = self._reported_ns = 0  # In steady time.
+        self._announced = ""
+        pilot.reset()
+        if armed:
+            pilot.arm(self._clock.now_ns())
+        self._thread = start_thread(self._run)
+
+    def arm(self) -> Fault | None:
+        with self._lock:
+            return self._pilot.arm(self._clock.now_ns())
+
+    def disarm(self, trip: Fault | None = None) -> None:
+        with self._lock:
+            self._pilot.guard.disarm(trip)
+            self._outputs.command.send_safe()
+
+    def reset(self) -> None:
+        with self._lock:
+            self._pilot.reset()
+
+    def stop(self, reason: str) -> None:
+        self.disarm(Fault("stopped", reason))
+        self._running = False
+        self._thread.join()
+        self._announce()
+        for feed in filter(None, (self._frames, self._infos)):
+            feed.close()
+
+    def _run(self) -> None:
+        period_ns, timeout_ns = self._pilot.period_ns, 0
+        while self._running:
+            self._frames.wait(timeout_ns)
+            with self._lock:
+                woke_ns, now_ns = time.monotonic_ns(), self._clock.now_ns()
+                self._answer(woke_ns, now_ns)
+                self._pilot.guard.tick(now_ns)
+                self._keep_safe(woke_ns)
+                self._outputs.beat()
+                self._keep_house(woke_ns, now_ns)
+                left_ns = self._pilot.guard.wait_ns(self._clock.now_ns())
+            # Just over a period while frames flow, so that the wait seldom ends as one arrives.
+            idle_ns = 3 * period_ns // 2 if self._stepped_ns == woke_ns else period_ns
+            timeout_ns = (
+                int(min(idle_ns, max(left_ns, period_ns // 10))) if self._pilot.guard.armed else idle_ns
+            )
+
+    def _answer(self, woke_ns: int, now_ns: int) -> None:
+        deliveries, traffic = self._frames.take_all(), self._health.traffic
+        if not deliveries:
+            return
+        if not self._calibrated:
+            self._take_camera_info()
+        self._act(deliveries[-1], woke_ns, now_ns)
+        for delivery in deliveries:
+            traffic.arrived(now_ns, delivery.sequence, delivery.sent_ns)
+        for _ in deliveries[:-1]:
+            traffic.dropped("overtaken", now_ns)
+
+    def _act(self, delivery: Delivery, woke_ns: int, now_ns: int) -> None:
+        try:
+            if (message := self._frames.read(delivery)) is None:
+                raise UnreadableFrame("the message is damaged")
+            turn = self._pilot.offer(message, now_ns)
+        except Exception as error:  # No frame may end the process. If none is usable, the guard trips.
+            self._health.traffic.dropped("unreadable", now_ns, str(error))
+            return
+        if turn is None:
+            self._health.traffic.dropped("thinned", now_ns)
+            return
+        self._outputs.command.send(self._pilot.for_drive(turn.applied))
+        latency_ns = time.monotonic_ns() - woke_ns
+        age_ns = self._ros_clock.now().nanoseconds - header_stamp_ns(message)
+        self._stepped_ns = self._sent_ns = woke_ns
+        self._health.traffic.used(now_ns, latency_ns, age_ns)
+        self._health.add(turn)
+        self._outputs.describe(turn)
+
+    def _keep_safe(self, woke_ns: int) -> None:
+        """Repeat the safe action while no frame does, as a drive may have missed it or have a timeout."""
+        guard, period_ns = self._pilot.guard, self._pilot.period_ns
+        if self._stepped_ns == woke_ns or (guard.driving and not self._clock.paused):
+            return
+        just_tripped = guard.trip and self._announced != self._health.safety().message
+        silent = woke_ns - self._stepped_ns >= 2 * period_ns and woke_ns - self._sent_ns >= period_ns
+        if just_tripped or silent:
+            self._outputs.command.send_safe()
+            self._sent_ns = woke_ns
+
+    def _keep_house(self, woke_ns: int, now_ns: int) -> None:
+        due = woke_ns - self._reported_ns >= SECOND_NS
+        if due or woke_ns - self._stepped_ns > 2 * self._pilot.period_ns:
+            for feed in filter(None, (self._frames, self._infos)):
+                feed.follow_publishers()
+        if due:
+            self._take_camera_info()
+            self._reported_ns = (
+                woke_ns if woke_ns - self._reported_ns > 2 * SECOND_NS else self._reported_ns + SECOND_NS
+            )
+            statuses = self._health.report(now_ns, self._frames.topic, self._frames.publishers)
+            self._outputs.report([*statuses, self._outputs.watchdog_status()])
+        self._announce()
+
+    def _announce(self) -> None:
+        """Log and publish a change of the guard's state at once."""
+        status = self._health.safety()
+        state = status.message if status.level == Level.ERROR else status.values["state"]
+        if state != self._announced:
+            self._announced = state
+            self._outputs.report([status])
+            _log.log(logging.ERROR if status.level == Level.ERROR else logging.INFO, status.message)
+
+    def _take_camera_info(self) -> None:
+        if (
+            self._infos
+            and (deliveries := self._infos.take_all())
+            and (info := self._infos.read(deliveries[-1]))
+        ):
+            self._pilot.use_camera_info(info, self._frames.topic)
+            self._calibrated = True

@@ -1,0 +1,54 @@
+"""A rig that keeps up with a clock, and is scored as in evaluation."""
+
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+from acci_train.rigs import Rig
+
+
+class Simulation:
+    """Holds each command until the next, as a forward controller does. Times are in seconds.
+
+    An episode begins with the frame that draws the first command other than the safe action.
+    """
+
+    def __init__(self, rig: Rig, now: float, on_episode: Callable[[float], object]) -> None:
+        self._rig, self._on_episode = rig, on_episode
+        self.reset(now)
+
+    def reset(self, now: float) -> None:
+        self._rig.reset()
+        self._time = self._frame_time = now
+        self._in_flight: deque[tuple[float, np.ndarray]] = deque()
+        self._score_time = np.inf
+        self._scores: list[float] = []
+
+    def frame(self, now: float) -> np.ndarray:
+        self._run_until(now)
+        self._frame_time = now
+        return self._rig.frame()
+
+    def command(self, action: np.ndarray, now: float) -> None:
+        if self._score_time == np.inf and not np.array_equal(action, self._rig.task.safe_action):
+            self._score_time = self._frame_time + self._rig.task.period
+        self._in_flight.append((now + self._rig.delay, action))
+
+    def _run_until(self, end: float) -> None:
+        while self._time < end:
+            due = self._in_flight[0][0] if self._in_flight else np.inf
+            stop = min(end, due, self._score_time)
+            self._rig.advance(stop - self._time)
+            self._time = stop
+            if stop == due:
+                self._rig.apply(self._in_flight.popleft()[1])
+            if stop == self._score_time:
+                self._score()
+
+    def _score(self) -> None:
+        self._score_time += self._rig.task.period
+        self._scores.append(self._rig.score())
+        if len(self._scores) == self._rig.task.settings.episode_steps:
+            self._on_episode(sum(self._scores))
+            self._scores.clear()

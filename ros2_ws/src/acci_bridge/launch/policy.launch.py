@@ -1,0 +1,116 @@
+"""The policy node and its watchdog, and with sim:=true a simulated robot for them to drive."""
+
+import posixpath
+from difflib import get_close_matches
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
+from launch.substitutions import TextSubstitution
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchDescription
+
+SHARE = Path(get_package_share_directory("acci_bridge"))
+
+# Each replaces the parameter of its name. One that is left empty leaves that to the parameter file.
+TEXTS = {
+    "bundle": "The bundle's folder. With sim:=true it defaults to the example.",
+    "calibration": "A camera calibration file, used in place of camera_info.",
+    "provider": "Where the networks run: cpu, cuda, or one of ONNX Runtime's own names.",
+    "command_type": "Float64MultiArray, TwistStamped or JointState.",
+}
+VALUES = {
+    "armed": "true starts the motor with the first good frame. With sim:=true that is the default.",
+    "max_action": "A cap on commands, in SI units.",
+    "scale": "The drive's units for each SI unit, negative if it runs the other way.",
+    "probe": "true plays a small timed motion in place of the policy.",
+    "use_sim_time": "true follows /clock.",
+}
+OTHERS = {
+    "image": "The camera's topic, raw or compressed. Default: image.",
+    "camera_info": "The calibration's topic. Default: camera_info beside the image topic.",
+    "command": "The drive's topic. Default: acci_policy/command.",
+    "params_file": "A parameter file. Default: config/policy.yaml.",
+    "namespace": "The namespace of all the nodes.",
+    "sim": "true adds a simulated robot.",
+    "simulator": "With sim:=true: pybullet (the default) or mujoco.",
+    "shifts": "With sim:=true: how the robot departs from its task, as in 'camera.roll=5 camera.rate=30'.",
+}
+ARGUMENTS = TEXTS | VALUES | OTHERS
+
+
+def generate_launch_description():
+    declared = [
+        DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])
+
+
+def nodes(context):
+    given = read_arguments(context)
+    sim = given.get("sim", "false").lower() == "true"
+    if sim:
+        given = {"bundle": str(SHARE / "examples" / "cartpole"), "armed": "true"} | given
+    image = given.get("image", "image")
+    beside = posixpath.join(posixpath.dirname(image.removesuffix("/compressed")), "camera_info")
+    camera = [("image", image), ("camera_info", given.get("camera_info", beside))]
+    command = given.get("command", "acci_policy/command")
+
+    def node(executable, **options):
+        namespace = given.get("namespace")
+        return Node(
+            package="acci_bridge", executable=executable, namespace=namespace, output="screen", **options
+        )
+
+    def parameters(texts, values=()):
+        types = dict.fromkeys(texts, str) | dict.fromkeys(values)
+        return {
+            name: ParameterValue([TextSubstitution(text=given[name])], value_type=kind)
+            for name, kind in types.items()
+            if name in given
+        }
+
+    launched = [
+        # Without the watchdog, the policy node must not go on.
+        node("watchdog_node", on_exit=Shutdown()),
+        node(
+            "policy_node",
+            parameters=[
+                given.get("params_file", str(SHARE / "config" / "policy.yaml")),
+                parameters(TEXTS, VALUES),
+            ],
+            remappings=[*camera, ("~/command", command)],
+            # The watchdog gets time to send the safe action.
+            on_exit=lambda event, context: (
+                None if context.is_shutdown else TimerAction(period=3.0, actions=[Shutdown()])
+            ),
+        ),
+    ]
+    if sim:
+        launched.append(
+            node(
+                "sim_node",
+                parameters=[parameters(["bundle", "simulator", "shifts"])],
+                remappings=[*camera, ("acci_policy/command", command)],
+                on_exit=Shutdown(),
+            )
+        )
+    return launched
+
+
+def read_arguments(context):
+    """Those that were given. Launch would ignore a misspelt one, and that could be the cap."""
+    given = context.launch_configurations
+    for name in given.keys() - ARGUMENTS.keys():
+        if close := get_close_matches(name, ARGUMENTS, n=1, cutoff=0.85):
+            raise ValueError(f"There is no argument {name}. Did you mean {close[0]}?")
+    given = {name: given[name].strip() for name in ARGUMENTS if given[name].strip()}
+    if given.get("sim", "false").lower() not in ("true", "false"):
+        raise ValueError(f"sim is true or false, not {given['sim']}.")
+    if given.get("sim", "").lower() == "true" and "command" in given and "armed" not in given:
+        raise ValueError(
+            "sim:=true arms the node, and command:= may name a real drive. Say armed:=true or armed:=false."
+        )
+    return given

@@ -1,0 +1,108 @@
+"""The package as colcon builds it, and as `ros2 launch` runs it where that is installed."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from acci_deploy.bundle import Bundle
+from acci_deploy.live.settings import LiveSettings
+from acci_deploy.settings import parse_yaml
+
+ROOT = Path(__file__).parent.parent.parent
+PARAMETERS = ROOT / "ros2_ws/src/acci_bridge/config/policy.yaml"
+
+
+def test_the_parameter_file_lists_every_parameter_at_its_default():
+    values = parse_yaml(PARAMETERS, PARAMETERS)["/**"]["ros__parameters"]
+    assert values.keys() == LiveSettings.model_fields.keys()
+    assert LiveSettings(**values) == LiveSettings()
+
+
+@pytest.fixture(scope="module")
+def install(can_run_ros, tmp_path_factory):
+    """Built from a copy, so that nothing is written into the checkout."""
+    own_folder = str(Path(sys.prefix, "colcon"))  # Where scripts/setup-ros.sh puts it.
+    if not find_spec("colcon_ros") and not PathFinder.find_spec("colcon_ros", [own_folder]):
+        pytest.skip("colcon is not installed: see scripts/setup-ros.sh")
+    copy = tmp_path_factory.mktemp("checkout")
+    for folder in ("ros2_ws/src", "examples/cartpole"):
+        shutil.copytree(ROOT / folder, copy / folder)
+    paths = os.pathsep.join(filter(None, [own_folder, os.environ.get("PYTHONPATH")]))
+    build = [sys.executable, "-m", "colcon", "build"]
+    subprocess.run(build, cwd=copy / "ros2_ws", env=os.environ | {"PYTHONPATH": paths}, check=True)
+    return copy / "ros2_ws" / "install"
+
+
+def start_sourced(ros, name, install, *command):
+    """With the installed package alone on the path."""
+    script = f'source "{install}/setup.bash" && exec "$@"'
+    ros.start(
+        name, ["bash", "-c", script, "bash", *command], {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+    )
+
+
+def moves(ros):
+    from sensor_msgs.msg import JointState
+
+    ros.listen("/acci_sim/joint_states", JointState)
+    return ros.until(
+        lambda: any(abs(m.position[0]) > 0.1 for m in ros.messages("/acci_sim/joint_states", -1))
+    )
+
+
+def test_the_installed_executables_drive_the_installed_example(ros, install):
+    share, programs = (install / "acci_bridge" / folder / "acci_bridge" for folder in ("share", "lib"))
+    assert Bundle.open(share / "examples/cartpole").manifest.task == "cartpole"
+    assert all(
+        (share / name).is_file()
+        for name in ("launch/policy.launch.py", "config/fastdds.xml", "config/policy.rviz")
+    )
+    settings = [
+        f"bundle:={share}/examples/cartpole",
+        "armed:=true",
+        "stall_periods:=1000",
+        "late_periods:=1000",
+    ]
+    flags = [word for setting in settings for word in ("-p", setting)]
+    arguments = {"policy_node": ["--ros-args", "--params-file", share / "config/policy.yaml", *flags]}
+    names = "policy_node", "watchdog_node", "sim_node"
+    for name in names:
+        start_sourced(ros, name, install, programs / name, *arguments.get(name, []))
+    assert moves(ros)
+    ros.until(lambda: "Guarding /acci_policy/command" in ros.log("watchdog_node"))
+    for name in names:
+        ros.signal(name, signal.SIGINT)
+    assert [ros.exit_code(name) for name in names] == [0, 0, 0]
+
+
+@pytest.mark.skipif(not find_spec("launch_ros") or not shutil.which("ros2"), reason="needs ROS's own launch")
+def test_one_launch_command_starts_the_simulated_robot_and_drives_it(ros, install, tmp_path):
+    patient = tmp_path / "patient.yaml"
+    patient.write_text("/**: {ros__parameters: {stall_periods: 1000, late_periods: 1000, armed: false}}")
+    arguments = "sim:=true", "max_action:=200", "image:=/camera/image_raw", f"params_file:={patient}"
+    start_sourced(
+        ros,
+        "launch",
+        install,
+        "ros2",
+        "launch",
+        "--noninteractive",
+        "acci_bridge",
+        "policy.launch.py",
+        *arguments,
+    )
+    try:
+        assert moves(ros)
+        ros.until(lambda: "Guarding" in ros.log("launch"))
+        assert "from -200 to 200 N" in ros.log("launch")
+    finally:
+        ros.signal("launch", signal.SIGINT)
+        assert ros.exit_code("launch") == 0
+    assert ros.log("launch").count("process has finished cleanly") == 3
