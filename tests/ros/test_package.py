@@ -1,6 +1,7 @@
 """The package as colcon builds it, and as `ros2 launch` runs it where that is installed."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -20,7 +21,9 @@ PARAMETERS = ROOT / "ros2_ws/src/acci_bridge/config/policy.yaml"
 
 
 def test_the_parameter_file_lists_every_parameter_at_its_default():
-    values = parse_yaml(PARAMETERS, PARAMETERS)["/**"]["ros__parameters"]
+    values = parse_yaml(re.sub(r"# (\w+: \S+\n)", r"\1", PARAMETERS.read_text()), PARAMETERS)["/**"][
+        "ros__parameters"
+    ]
     assert values.keys() == LiveSettings.model_fields.keys()
     assert LiveSettings(**values) == LiveSettings()
 
@@ -85,8 +88,16 @@ def test_the_installed_executables_drive_the_installed_example(ros, install):
 @pytest.mark.skipif(not find_spec("launch_ros") or not shutil.which("ros2"), reason="needs ROS's own launch")
 def test_one_launch_command_starts_the_simulated_robot_and_drives_it(ros, install, tmp_path):
     patient = tmp_path / "patient.yaml"
-    patient.write_text("/**: {ros__parameters: {stall_periods: 1000, late_periods: 1000, armed: false}}")
-    arguments = "sim:=true", "max_action:=200", "image:=/camera/image_raw", f"params_file:={patient}"
+    patient.write_text(
+        "/**: {ros__parameters: {stall_periods: 1000, late_periods: 1000, max_action: 250, scale: 2}}"
+    )
+    arguments = (
+        "sim:=true",
+        "max_action:=200.0",
+        "scale:=[0.9]",
+        "image:=/camera/image_raw",
+        f"params_file:={patient}",
+    )
     start_sourced(
         ros,
         "launch",
@@ -101,7 +112,7 @@ def test_one_launch_command_starts_the_simulated_robot_and_drives_it(ros, instal
     try:
         assert moves(ros)
         ros.until(lambda: "Guarding" in ros.log("launch"))
-        assert "from -200 to 200 N" in ros.log("launch")
+        assert "from -200 to 200 N times 0.9" in ros.log("launch")
     finally:
         ros.signal("launch", signal.SIGINT)
         assert ros.exit_code("launch") == 0

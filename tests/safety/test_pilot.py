@@ -7,7 +7,6 @@ from acci_deploy import Policy
 from acci_deploy.errors import UserError
 from acci_deploy.frames import UnreadableFrame
 from acci_deploy.live.health import Health
-from acci_deploy.live.record import split_actions
 from acci_deploy.live.settings import LiveSettings
 from acci_deploy.live.status import Level
 from acci_deploy.live.traffic import Traffic
@@ -52,7 +51,7 @@ def test_the_history_holds_what_the_motor_got(bench, swing, example_bundle, sett
         assert turn.step.action == policy.step(rgb).action
         assert abs(turn.applied) <= 25
         policy._actions[0, -1] = turn.applied
-        assert split_actions(StepRecord.from_data(turn.record), 1) == ((*turn.step.action,), (*turn.applied,))
+        assert StepRecord.from_data(turn.record).split_actions(1) == ((*turn.step.action,), (*turn.applied,))
 
 
 def test_scale_gives_the_drives_units_and_direction(bench):

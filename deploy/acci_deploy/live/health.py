@@ -18,6 +18,7 @@ class Health:
         self._recognised |= self._pilot.guard.recognised
 
     def report(self, now_ns: int, topic: str, publishers: int) -> list[Status]:
+        """Every status, safety first."""
         recognised, self._recognised = self._recognised, False
         return [
             self.safety(),

@@ -13,7 +13,6 @@ from acci_deploy.bundle import Bundle
 from acci_deploy.errors import UserError
 from acci_deploy.frames import camera_from_info, decode_frame, header_stamp_ns
 from acci_deploy.frames.stamps import SECOND_NS
-from acci_deploy.live.record import with_applied
 from acci_deploy.live.settings import LiveSettings
 from acci_deploy.pacing import FramePacer
 from acci_deploy.policy import Policy, Step
@@ -41,8 +40,8 @@ class Turn:
 
     @property
     def record(self) -> list[float]:
-        own = StepRecord.of(self.message, index=self.index, reset=self.reset, action=self.step.action)
-        return with_applied(own, self.applied)
+        actions = *self.step.action, *self.applied
+        return StepRecord.of(self.message, index=self.index, reset=self.reset, action=actions).to_data()
 
 
 class _LivePolicy(Policy):

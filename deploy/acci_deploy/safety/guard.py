@@ -90,6 +90,7 @@ class Guard:
             silence_ms = (now_ns - self._arrival_ns) / 1e6
             self.fault = Fault("stalled", f"no usable frame came for {silence_ms:.0f} ms. Check the camera.")
             self.disarm(self.fault)
+            self._stamps.accept_delay()
 
     def filter(
         self, step: Step, stamp_ns: int, arrival_ns: int, wanted: np.ndarray | None = None

@@ -8,11 +8,20 @@ from acci_deploy.manifest import Manifest
 from acci_deploy.policy import Step
 from acci_deploy.safety.faults import Fault, Streak
 
-TRUST_SLOT = "state.trust"
+LEAST_TRUST = 0.75
 _TOLERATED_DOUBT = 1.0
 _FOREIGN_FRAMES = 6  # At the least: weaker signs take more.
-_LEAST_MISFIT_RATIO = 3.0
+# Training has frames that hide the robot, and they can lift the limit to any scene's misfit.
+_MISFIT_RATIOS = 2.5, 3.5
 _OUTSIDE_FRAMES = 3
+
+
+def trust_slot(manifest: Manifest) -> int | None:
+    """Where the latent holds the encoder's belief in its own reading of the state, if it learnt one."""
+    for index, (slot, usual) in enumerate(zip(manifest.slots, manifest.reference.latent_mean)):
+        if slot.name == "state.trust" and usual > LEAST_TRUST:
+            return index
+    return None
 
 
 class SceneCheck:
@@ -23,10 +32,10 @@ class SceneCheck:
     """
 
     def __init__(self, manifest: Manifest) -> None:
-        reference, names = manifest.reference, [slot.name for slot in manifest.slots]
+        reference = manifest.reference
         self._median = max(reference.misfit_median, 1e-3)
-        self._span = math.log(max(reference.misfit_limit / self._median, _LEAST_MISFIT_RATIO))
-        self._trust = names.index(TRUST_SLOT) if TRUST_SLOT in names else None
+        self._span = math.log(np.clip(reference.misfit_limit / self._median, *_MISFIT_RATIOS))
+        self._trust = trust_slot(manifest)
         self.evidence = 0.0
         """From 0, to 1 at which it trips."""
         self.doubtful = False

@@ -1,6 +1,5 @@
 """The thread that answers frames while the node is active."""
 
-import logging
 import time
 from threading import Lock
 from typing import Any
@@ -9,14 +8,12 @@ from acci_bridge.clock import ArrivalClock
 from acci_bridge.feed import Delivery, Feed
 from acci_bridge.outputs import Outputs
 from acci_bridge.process import start_thread
+from acci_bridge.reporter import Reporter
 from acci_deploy.frames import UnreadableFrame, header_stamp_ns
 from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.live.health import Health
 from acci_deploy.live.pilot import Pilot
-from acci_deploy.live.status import Level
 from acci_deploy.safety import Fault
-
-_log = logging.getLogger(__name__)
 
 
 class ControlLoop:
@@ -29,8 +26,8 @@ class ControlLoop:
         self._infos = Feed(node, "camera_info", images=False) if pilot.wants_camera_info else None
         self._lock = Lock()
         self._running, self._calibrated = True, False
-        self._stepped_ns = self._sent_ns = self._reported_ns = 0  # In steady time.
-        self._announced = ""
+        self._stepped_ns = self._sent_ns = self._report_ns = 0  # In steady time.
+        self._reporter = Reporter(self._health, outputs)
         pilot.reset()
         if armed:
             pilot.arm(self._clock.now_ns())
@@ -53,33 +50,30 @@ class ControlLoop:
         self.disarm(Fault("stopped", reason))
         self._running = False
         self._thread.join()
-        self._announce()
+        self._reporter.announce()
         for feed in filter(None, (self._frames, self._infos)):
             feed.close()
 
     def _run(self) -> None:
-        period_ns, timeout_ns = self._pilot.period_ns, 0
+        guard, timeout_ns = self._pilot.guard, 0
         while self._running:
             self._frames.wait(timeout_ns)
             with self._lock:
-                woke_ns, now_ns = time.monotonic_ns(), self._clock.now_ns()
+                woke_ns, now_ns, was_driving = time.monotonic_ns(), self._clock.now_ns(), guard.driving
                 self._answer(woke_ns, now_ns)
-                self._pilot.guard.tick(now_ns)
-                self._keep_safe(woke_ns)
+                guard.tick(now_ns)
+                self._keep_safe(woke_ns, was_driving)
                 self._outputs.beat()
                 self._keep_house(woke_ns, now_ns)
-                left_ns = self._pilot.guard.wait_ns(self._clock.now_ns())
-            # Just over a period while frames flow, so that the wait seldom ends as one arrives.
-            idle_ns = 3 * period_ns // 2 if self._stepped_ns == woke_ns else period_ns
-            timeout_ns = (
-                int(min(idle_ns, max(left_ns, period_ns // 10))) if self._pilot.guard.armed else idle_ns
-            )
+                timeout_ns = self._patience_ns(woke_ns)
 
     def _answer(self, woke_ns: int, now_ns: int) -> None:
         deliveries, traffic = self._frames.take_all(), self._health.traffic
         if not deliveries:
             return
-        if not self._calibrated:
+        if self._infos and not self._calibrated:
+            if self._infos.publishers and not traffic.totals["received"]:
+                self._infos.wait(self._pilot.period_ns // 2)  # Drivers send it just after the frame.
             self._take_camera_info()
         self._act(deliveries[-1], woke_ns, now_ns)
         for delivery in deliveries:
@@ -106,45 +100,37 @@ class ControlLoop:
         self._health.add(turn)
         self._outputs.describe(turn)
 
-    def _keep_safe(self, woke_ns: int) -> None:
+    def _keep_safe(self, woke_ns: int, was_driving: bool) -> None:
         """Repeat the safe action while no frame does, as a drive may have missed it or have a timeout."""
         guard, period_ns = self._pilot.guard, self._pilot.period_ns
         if self._stepped_ns == woke_ns or (guard.driving and not self._clock.paused):
             return
-        just_tripped = guard.trip and self._announced != self._health.safety().message
         silent = woke_ns - self._stepped_ns >= 2 * period_ns and woke_ns - self._sent_ns >= period_ns
-        if just_tripped or silent:
+        if silent or (was_driving and not guard.driving):
             self._outputs.command.send_safe()
             self._sent_ns = woke_ns
 
     def _keep_house(self, woke_ns: int, now_ns: int) -> None:
-        due = woke_ns - self._reported_ns >= SECOND_NS
+        due = woke_ns >= self._report_ns
         if due or woke_ns - self._stepped_ns > 2 * self._pilot.period_ns:
             for feed in filter(None, (self._frames, self._infos)):
                 feed.follow_publishers()
         if due:
             self._take_camera_info()
-            self._reported_ns = (
-                woke_ns if woke_ns - self._reported_ns > 2 * SECOND_NS else self._reported_ns + SECOND_NS
-            )
-            statuses = self._health.report(now_ns, self._frames.topic, self._frames.publishers)
-            self._outputs.report([*statuses, self._outputs.watchdog_status()])
-        self._announce()
+            self._report_ns = max(self._report_ns, woke_ns - SECOND_NS // 2) + SECOND_NS
+            self._reporter.report(now_ns, self._frames.topic, self._frames.publishers)
+        self._reporter.announce()
 
-    def _announce(self) -> None:
-        """Log and publish a change of the guard's state at once."""
-        status = self._health.safety()
-        state = status.message if status.level == Level.ERROR else status.values["state"]
-        if state != self._announced:
-            self._announced = state
-            self._outputs.report([status])
-            _log.log(logging.ERROR if status.level == Level.ERROR else logging.INFO, status.message)
+    def _patience_ns(self, woke_ns: int) -> int:
+        """How long to wait for a frame. After a step, so long that the wait seldom ends as one comes."""
+        guard, period_ns = self._pilot.guard, self._pilot.period_ns
+        idle_ns = 3 * period_ns // 2 if self._stepped_ns == woke_ns else period_ns
+        if not guard.armed:
+            return idle_ns
+        return int(min(idle_ns, max(guard.wait_ns(self._clock.now_ns()), period_ns // 10)))
 
     def _take_camera_info(self) -> None:
-        if (
-            self._infos
-            and (deliveries := self._infos.take_all())
-            and (info := self._infos.read(deliveries[-1]))
-        ):
-            self._pilot.use_camera_info(info, self._frames.topic)
-            self._calibrated = True
+        if self._infos:
+            for info in filter(None, map(self._infos.read, self._infos.take_all())):
+                self._pilot.use_camera_info(info, self._frames.topic)
+                self._calibrated = True

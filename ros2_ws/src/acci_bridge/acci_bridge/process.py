@@ -52,7 +52,10 @@ def run(name: str, make_node: Callable[[], Any], work: Callable[[Any], object] |
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, lambda number, _: _endings.put((signal.Signals(number).name, 0)))
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        sys.exit(f"ROS refuses the arguments or the parameter file: {error}")
     logger = rclpy.logging.get_logger(name)
     try:
         node = make_node()

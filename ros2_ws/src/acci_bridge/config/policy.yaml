@@ -16,9 +16,10 @@
     armed: false
     # How far a command may lie from the safe action, in SI units. Start low, such as 30.0 N.
     # This and `scale` take one value, or a list with one for each action. The bundle's limits always hold.
-    max_action: .inf
+    # Both are commented out, since ROS would not let a list from `-p` replace a single value given here.
+    # max_action: .inf
     # The drive's units for each SI unit: 0.04 if 12 V give 300 N. Negative if the drive runs the other way.
-    scale: 1.0
+    # scale: 1.0
     # The message on ~/command: Float64MultiArray, TwistStamped or JointState.
     command_type: Float64MultiArray
     # The frame in the header of a TwistStamped or JointState.

@@ -1,9 +1,12 @@
 """The policy node and its watchdog, and with sim:=true a simulated robot for them to drive."""
 
+import atexit
 import posixpath
 from difflib import get_close_matches
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
+import yaml
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
 from launch.substitutions import TextSubstitution
@@ -78,7 +81,7 @@ def nodes(context):
         node(
             "policy_node",
             parameters=[
-                given.get("params_file", str(SHARE / "config" / "policy.yaml")),
+                file_without(given),
                 parameters(TEXTS, VALUES),
             ],
             remappings=[*camera, ("~/command", command)],
@@ -114,3 +117,27 @@ def read_arguments(context):
             "sim:=true arms the node, and command:= may name a real drive. Say armed:=true or armed:=false."
         )
     return given
+
+
+def file_without(given):
+    """A copy of the parameter file, less what the arguments replace.
+
+    Of two values with different types, ROS keeps the integer or the scalar, not the later one: a cap of 30 in
+    the file would outlive max_action:=10.0.
+    """
+
+    def prune(section):
+        if not isinstance(section, dict):
+            return section
+        return {
+            key: {name: value[name] for name in value if name not in given.keys() - OTHERS.keys()}
+            if key == "ros__parameters"
+            else prune(value)
+            for key, value in section.items()
+        }
+
+    source = Path(given.get("params_file", SHARE / "config" / "policy.yaml")).expanduser()
+    with NamedTemporaryFile("w", suffix=".yaml", delete=False) as copy:
+        yaml.safe_dump(prune(yaml.safe_load(source.read_bytes())), copy, sort_keys=False)
+    atexit.register(Path(copy.name).unlink)
+    return copy.name
