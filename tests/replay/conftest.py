@@ -78,7 +78,8 @@ def replayed(tmp_path, example_bundle):
             stamps=[int(row["stamp_ns"]) for row in rows],
             actions=[float(np.float32(row["action_0"])) for row in rows],
             summary=summary,
-            notes=" ".join(summary["notes"]),
+            # The drawn pictures are not quite the trained scene, so the guard has its own say on them.
+            notes=" ".join(note for note in summary["notes"] if not note.startswith("The guard")),
             page=(out / "report.html").read_text(encoding="utf-8"),
         )
 

@@ -17,6 +17,7 @@ from acci_deploy.replay.schedule import Schedule
 from acci_deploy.replay.stepping import ReplayPolicy, ahead, use_calibration
 from acci_deploy.replay.summary import Summary, summarize
 from acci_deploy.replay.trace import Trace
+from acci_deploy.replay.trips import TripFinder
 
 OUTPUTS = STEPS, SUMMARY, REPORT, MCAP = "steps.csv", "summary.json", "report.html", "replay.mcap"
 
@@ -45,8 +46,9 @@ def replay(
             str(camera) if camera else use_calibration(policy, recording) if use_camera_info else None
         )
         schedule = Schedule(recording, policy.manifest, command_topic, follow_node)
-        trace, snapshots = _step_through(schedule, policy, scratch / MCAP)
-        summary = summarize(schedule, policy, trace.rows, calibration)
+        trips = TripFinder(policy.manifest)
+        trace, snapshots = _step_through(schedule, policy, trips, scratch / MCAP)
+        summary = summarize(schedule, policy, trace.rows, calibration, trips)
         trace.write_csv(scratch / STEPS)
         (scratch / SUMMARY).write_bytes(pydantic_core.to_json(summary, indent=2, inf_nan_mode="null") + b"\n")
         page = render_replay(summary, policy.manifest, schedule, trace.rows, snapshots)
@@ -54,7 +56,9 @@ def replay(
     return summary
 
 
-def _step_through(schedule: Schedule, policy: ReplayPolicy, mcap: Path) -> tuple[Trace, list[Snapshot]]:
+def _step_through(
+    schedule: Schedule, policy: ReplayPolicy, trips: TripFinder, mcap: Path
+) -> tuple[Trace, list[Snapshot]]:
     """Reading, acting and writing each have a thread."""
     recording, trace = schedule.recording, Trace(policy.manifest)
     with (
@@ -66,6 +70,7 @@ def _step_through(schedule: Schedule, policy: ReplayPolicy, mcap: Path) -> tuple
         pictures = Pictures(policy, writer, recording.frame_count)
         for cue, step in steps:
             trace.add(cue, step)
+            trips.add(cue, step)
             pictures.add(cue, step)
             advance_to(len(schedule.timeline.times_ns) + recording.unreadable)
     return trace, pictures.snapshots

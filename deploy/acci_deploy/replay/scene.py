@@ -6,9 +6,8 @@ from typing import Literal
 import numpy as np
 
 from acci_deploy.manifest import Manifest
+from acci_deploy.safety.reading import LEAST_TRUST, trust_slot
 
-TRUST_SLOT = "state.trust"
-LEAST_TRUST = 0.75
 # Unfamiliar frames come in runs, so a short recording of the trained scene can have this many.
 _MOST_UNFAMILIAR_WHEN_TRAINED = 0.2
 _MOST_UNFAMILIAR_WHEN_MIXED = 0.5
@@ -21,10 +20,8 @@ def misfit_limit(manifest: Manifest) -> float:
 
 def trust(latent: np.ndarray, manifest: Manifest) -> np.ndarray | None:
     """The encoder's belief in its own reading of the state, if it learnt one, from latents (..., slots)."""
-    for index, (slot, usual) in enumerate(zip(manifest.slots, manifest.reference.latent_mean)):
-        if slot.name == TRUST_SLOT and usual > LEAST_TRUST:
-            return latent[..., index]
-    return None
+    slot = trust_slot(manifest)
+    return None if slot is None else latent[..., slot]
 
 
 def is_familiar(misfit: np.ndarray | float, latent: np.ndarray, manifest: Manifest) -> np.ndarray:

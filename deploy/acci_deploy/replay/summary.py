@@ -8,6 +8,7 @@ from acci_deploy.policy import Policy
 from acci_deploy.replay.findings import Agreement, Timing
 from acci_deploy.replay.scene import Scene
 from acci_deploy.replay.schedule import Schedule
+from acci_deploy.replay.trips import Trip, TripFinder
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Summary:
     frames: FrameCounts
     timing: Timing
     scene: Scene
+    trips: list[Trip]
     commands: Agreement | None
     node: Agreement | None
     notes: list[str]
@@ -44,7 +46,9 @@ class Summary:
         return [agreement for agreement in (self.node, self.commands) if agreement]
 
 
-def summarize(schedule: Schedule, policy: Policy, rows: np.ndarray, calibration: str | None) -> Summary:
+def summarize(
+    schedule: Schedule, policy: Policy, rows: np.ndarray, calibration: str | None, trips: TripFinder
+) -> Summary:
     """From a schedule that has been read, and its trace's rows."""
     recording, timeline, manifest = schedule.recording, schedule.timeline, policy.manifest
     readable = len(timeline.times_ns)
@@ -74,6 +78,7 @@ def summarize(schedule: Schedule, policy: Policy, rows: np.ndarray, calibration:
         frames=frames,
         timing=timing,
         scene=Scene.judge(rows["misfit"], rows["latent"], manifest),
+        trips=trips.trips,
         commands=compare(schedule.command_topic, schedule.commands.answering(known["answered_ns"])),
         node=compare(schedule.step_topic, known["node_action"]),
         notes=[
@@ -81,6 +86,7 @@ def summarize(schedule: Schedule, policy: Policy, rows: np.ndarray, calibration:
             *schedule.notes,
             *_timing_notes(timing, frames),
             *_node_notes(schedule.steps_without_frame, len(rows) - len(known)),
+            *trips.notes(),
         ],
     )
 
