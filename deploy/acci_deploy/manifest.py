@@ -92,7 +92,7 @@ class Reference(Settings):
     """Each slot's median absolute error, in its unit."""
     misfit_median: float
     misfit_limit: float
-    """The misfit that 99% of those frames stay under, in pixels."""
+    """In pixels. Of the frames whose state was read right, 99% stay under it."""
 
 
 class Manifest(Settings):

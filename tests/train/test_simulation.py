@@ -13,7 +13,7 @@ from acci_train.sim import gl
 from acci_train.sim.layers import LayerRenderer
 from acci_train.sim.painter import Painter
 from acci_train.sim.physics import Physics
-from acci_train.sim.scenes import COMPRESSION, STATE, THICKNESS, TIMING, TURN, draw_styles
+from acci_train.sim.scenes import COMPRESSION, SHAPE, STATE, TIMING, TURN, draw_styles
 from acci_train.tasks.factors import CONTROL_FACTORS
 
 CPU = torch.device("cpu")
@@ -22,7 +22,7 @@ CPU = torch.device("cpu")
 def scene(task, changes=None):
     scenes = {name: np.array([factor.nominal], float) for name, factor in task.factors.items()}
     scenes |= draw_styles(task, np.random.default_rng(0), 1) | {STATE: np.array([[0.3, 1.0]])}
-    scenes[TURN][:], scenes[THICKNESS][:], scenes[TIMING][:], scenes[COMPRESSION][:] = 0.5, 0.5, 0.9, 0.9
+    scenes[TURN][:], scenes[SHAPE][:], scenes[TIMING][:], scenes[COMPRESSION][:] = 0.5, 0.5, 0.9, 0.9
     return scenes | {name: np.array([values], float) for name, values in (changes or {}).items()}
 
 

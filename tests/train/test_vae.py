@@ -44,7 +44,7 @@ def test_divergence_of_a_worked_case():
 def test_a_pair_differs_only_in_the_slots_of_its_cause(trainer, pairs):
     change = np.abs(np.diff(by_pair(pairs.truth), axis=1)[:, 0])
     for index, name in enumerate(trainer.pairs.causes):
-        typical, own = change[pairs.cause == index].mean(0), trainer.slots.moved_by(name)
+        typical, own = change[(pairs.cause == index) & ~pairs.emptied].mean(0), trainer.slots.moved_by(name)
         assert typical[own].max() > 0.1, name
         assert typical[~own].max() < 0.03, name  # A part's shading changes a little as it moves.
 
@@ -67,9 +67,11 @@ def test_only_a_working_slot_widens_its_range(task, trainer, pairs, fault):
     }[fault]
     randomization = Randomization(task, RandomizationSettings(pairs_per_verdict=8))
     scores = PairScores(slots, trainer.pairs.causes, randomization.settings)
-    randomization.update(scores.judge(read, truth, pairs.cause, pairs.on_boundary))
-    assert randomization.widths["cart.color"] == 0.6
-    assert randomization.widths["pole.color"] == (0.6 if fault == "none" else 0.5)
+    randomization.update(
+        scores.judge(*(rows[~pairs.emptied] for rows in (read, truth, pairs.cause, pairs.on_boundary)))
+    )
+    assert randomization.widths["cart.color"] == 0.625
+    assert randomization.widths["pole.color"] == (0.625 if fault == "none" else 0.5)
 
 
 def test_a_range_narrows_again_and_capacity_follows_its_entropy(task):
@@ -97,7 +99,7 @@ def test_the_vae_learns_and_its_divergence_follows_the_capacity(trainer):
 def test_bfloat16_gives_the_heat_maps_of_float32(trainer):
     frames, _ = trainer.fresh_frames(2, np.random.default_rng(0))
     encoder, heats = trainer.vae.encoder, []
-    for encoder.bfloat16 in (True, False):
+    for encoder.use_bfloat16 in (True, False):
         reading = encoder(frames)
         reading.posterior.mean.sum().backward()
         heats.append(reading.log_heat.detach().exp())

@@ -11,8 +11,11 @@ from acci_train.tasks.factors import CLUTTER
 
 # Real rigs are often quite sharp, clean and prompt, which uniform draws would never be.
 OFTEN_ABSENT = {CLUTTER: 0.3, "sensor.noise": 0.15, "sensor.blur": 0.15, "control.delay": 0.2}
-# A robot most often has about its model's colours, and knowing them helps to find it in clutter.
-TRUE_COLOR_SHARE, TRUE_COLOR_SPREAD = 0.5, 0.25
+# A robot most often has about its model's colours, and clutter hides one painted at random.
+TRUE_COLOR_SHARE_PLAIN, TRUE_COLOR_SHARE_IN_CLUTTER, TRUE_COLOR_SPREAD = 0.25, 0.7, 0.25
+# In a dim room a camera turns up its gain and exposure, so noise and blur come with it.
+DIM_SHARE = 0.25
+WHEN_DIM = {"light": (0, 0.35), "sensor.noise": (0.3, 1), "sensor.blur": (0.4, 1)}
 
 
 class Randomization:
@@ -41,7 +44,12 @@ class Randomization:
 
     def draw_scenes(self, rng: np.random.Generator, qpos: np.ndarray) -> Scenes:
         factors = {name: self.draw(name, rng, len(qpos)) for name in self._task.factors}
-        true_colors = rng.random(len(qpos)) < TRUE_COLOR_SHARE
+        dim = rng.random(len(qpos)) < DIM_SHARE
+        for name, shares in WHEN_DIM.items():
+            low, high = self.bounds(name)
+            factors[name][dim] = low + rng.uniform(*shares, (dim.sum(), 1)) * (high - low)
+        share = np.where(factors[CLUTTER][:, 0], TRUE_COLOR_SHARE_IN_CLUTTER, TRUE_COLOR_SHARE_PLAIN)
+        true_colors = rng.random(len(qpos)) < share
         for part in self._task.parts:
             colors = factors[f"{part.name}.color"]
             colors[true_colors] = part.color + TRUE_COLOR_SPREAD * (colors[true_colors] - part.color)

@@ -53,7 +53,7 @@ class Trainer:
             task, slots, randomization, self.renderer, self.painter, recipe.vae.kept_scenes
         )
         self.vae = VaeLearner(task, slots, self.pairs.causes, recipe.vae, device)
-        self.vae.encoder.bfloat16 = hardware.has_bfloat16(device)
+        self.vae.encoder.use_bfloat16 = hardware.has_bfloat16(device)
         self.vae.encoder.fit_scales(
             self.renderer(randomization.draw_scenes(rng, task.draw_anywhere(rng, 256)))[1]
         )
@@ -80,7 +80,7 @@ class Trainer:
     def iterate(self) -> Iterator[Report]:
         """Run the remaining iterations. Between two, the trainer can be saved."""
         with ThreadPoolExecutor(
-            1, initializer=hardware.use_threads, initargs=[hardware.spare_cores()]
+            1, initializer=hardware.use_threads, initargs=(hardware.spare_cores(),)
         ) as other_core:
             while self.iteration < self.length:
                 # Seeded by iteration and thread, so that neither timing nor a restart changes a run.

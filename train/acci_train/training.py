@@ -15,7 +15,7 @@ def train(run: Run, device: torch.device) -> float:
     """Gives the exported bundle's return over one MuJoCo episode."""
     hardware.use_threads(1)
     trainer = run.restore(device)
-    precision = "bfloat16" if trainer.vae.encoder.bfloat16 else "float32"
+    precision = "bfloat16" if trainer.vae.encoder.use_bfloat16 else "float32"
     print(f"Training on {device} in {precision}, drawing through {gl.describe()}.", file=sys.stderr)
     with Monitor(trainer, run.folder) as monitor:
         for report in trainer.iterate():

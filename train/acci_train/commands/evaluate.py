@@ -85,6 +85,5 @@ def _print_table(rows: dict[str, dict[str, Any]], simulator: str, units: dict[st
     print(f"{simulator:{width}}  episodes  mean return  lowest  nearest to an end stop")
     for name, row in rows.items():
         stops = ", ".join(f"{joint} {gap:.3f} {units[joint]}" for joint, gap in row["min_clearance"].items())
-        print(
-            f"{name:{width}}  {len(row['returns']):8}  {row['mean_return']:11.1f}  {row['min_return']:6.1f}  {stops}"
-        )
+        figures = f"{len(row['returns']):8}  {row['mean_return']:11.1f}  {row['min_return']:6.1f}"
+        print(f"{name:{width}}  {figures}  {stops}")

@@ -16,15 +16,15 @@ from acci_train.trainer import Trainer
 
 def export_bundle(trainer: Trainer, folder: Path, overwrite: bool = False) -> float:
     """Gives the return of the MuJoCo episode on which the bundle was checked."""
-    task, slots, history = trainer.task, trainer.slots, trainer.recipe.collection
+    task, slots, history = trainer.task, trainer.slots, trainer.recipe.collection.history
     encoder, decoder = copy.deepcopy(trainer.vae.encoder).cpu(), copy.deepcopy(trainer.vae.decoder).cpu()
     actor = copy.deepcopy(trainer.sac.actor).cpu()
-    encoder.bfloat16 = False
+    encoder.use_bfloat16 = False
     encoder_graph = EncoderGraph(encoder, decoder, slots)
     frame = {"frame": torch.zeros(1, task.camera.height, task.camera.width, 3, dtype=torch.uint8)}
     histories = {
-        "latents": torch.zeros(1, history.frames, len(slots)),
-        "actions": torch.zeros(1, history.actions, len(task.actions)),
+        "latents": torch.zeros(1, history, len(slots)),
+        "actions": torch.zeros(1, history, len(task.actions)),
     }
     latent = {"latent": torch.zeros(1, len(slots))}
 

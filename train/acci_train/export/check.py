@@ -35,7 +35,8 @@ def check_bundle(
         step = policy.step(frame)
         latent = encoder(torch.from_numpy(step.frame).permute(2, 0, 1)[None] / 255).posterior.mean
         poses.extend([latent[0, slots.pose]] * (1 if poses else history.frames))
-        action = actor(actor_input(torch.stack(list(poses))[None], torch.tensor(np.array([actions])).float()))
+        histories = torch.stack(list(poses))[None], torch.tensor(np.array([actions])).float()
+        action = actor(actor_input(*histories, slots.trust))
         actions.append(task.to_scaled(step.action))
         picture = decoder(latent)[0].clamp(0, 1).permute(1, 2, 0)
         differences = {

@@ -5,7 +5,9 @@ import torch
 
 from acci_deploy import manifest
 from acci_train.export.graphs import EncoderGraph
+from acci_train.sim.scenes import STATE
 from acci_train.trainer import Trainer
+from acci_train.vae.learner import TRUSTED_ERROR
 
 REFERENCE_BATCHES, BATCH_SIZE = 16, 128
 
@@ -16,14 +18,14 @@ def describe(trainer: Trainer, encoder: EncoderGraph) -> manifest.Manifest:
     for name, factor in task.factors.items():
         low, high = (bound.round(6).tolist() for bound in trainer.randomization.bounds(name))
         factors.append(
-            manifest.Factor(name=name, unit=factor.unit, nominal=factor.nominal, low=low, high=high)
+            manifest.Factor(name=name, unit=factor.unit, nominal=list(factor.nominal), low=low, high=high)
         )
     return manifest.Manifest(
         format_version=manifest.FORMAT_VERSION,
         task=task.settings.name,
         control_rate_hz=task.settings.control_rate_hz,
         camera=task.camera,
-        history=manifest.History(frames=collection.frames, actions=collection.actions),
+        history=manifest.History(frames=collection.history, actions=collection.history),
         actions=task.actions,
         joints=trainer.slots.joints,
         slots=trainer.slots.described,
@@ -41,6 +43,10 @@ def _measure(trainer: Trainer, encoder: EncoderGraph) -> manifest.Reference:
         latent, misfit = encoder((255 * frames.cpu()).round().byte().permute(0, 2, 3, 1))
         batches.append((latent, latent - encoder.slots.real(truth.cpu()), misfit))
     latents, errors, misfits = (torch.cat(column).double().numpy() for column in zip(*batches))
+    state = trainer.slots.of[STATE]
+    # The trained range holds frames that hide the robot, and their misfit is that of any foreign scene.
+    worst = np.abs(errors / trainer.slots.half_range)[:, state].max(1)
+    misfits = misfits[worst <= max(TRUSTED_ERROR, np.median(worst))]
     return manifest.Reference(
         latent_mean=latents.mean(0).round(6).tolist(),
         latent_std=latents.std(0).round(6).tolist(),

@@ -49,14 +49,15 @@ class EncoderGraph(nn.Module):
 class ActorGraph(nn.Module):
     def __init__(self, actor: Actor, task: Task, slots: Slots) -> None:
         super().__init__()
-        self.actor, self._pose = actor, slots.pose
+        self.actor, self._pose, self._trust = actor, slots.pose, slots.trust
         self.slots = Units(slots.centre, slots.half_range)
         self.actions = Units(
             (task.action_low + task.action_high) / 2, (task.action_high - task.action_low) / 2
         )
 
     def forward(self, latents: Tensor, actions: Tensor) -> Tensor:
-        observation = actor_input(self.slots.scaled(latents)[..., self._pose], self.actions.scaled(actions))
+        poses = self.slots.scaled(latents)[..., self._pose]
+        observation = actor_input(poses, self.actions.scaled(actions), self._trust)
         return self.actions.real(self.actor(observation))
 
 

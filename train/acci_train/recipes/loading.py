@@ -13,7 +13,7 @@ BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.yaml")}
 
 
 def load_recipe(name_or_file: str | Path = "acci", changes: Sequence[str] = (), scale: float = 1.0) -> Recipe:
-    """`changes` are `section.key=value`, with the value in YAML. `scale` shortens or lengthens every stage."""
+    """`changes` are `section.key=value`, with the value in YAML. `scale` multiplies every stage."""
     path = BUILT_IN.get(str(name_or_file), Path(name_or_file).expanduser())
     if not path.is_file():
         raise UserError(

@@ -8,9 +8,11 @@ from acci_deploy.settings import Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
+RECENT, BLOCK = 6, 4
+
 
 class Schedule(Settings):
-    iterations: PositiveInt = 100
+    iterations: PositiveInt = 94
     """Rounds of Algorithm 3: collect, update both learners, then adjust the randomization."""
     warmup_iterations: NonNegativeInt = 4
     """Rounds at the start in which only the VAE learns, so that SAC never stores meaningless latents."""
@@ -19,9 +21,9 @@ class Schedule(Settings):
 
 
 class VaeSettings(Settings):
-    updates: PositiveInt = 50
+    updates: PositiveInt = 45
     """Gradient steps an iteration."""
-    pairs: PositiveInt = 16
+    pairs: PositiveInt = 18
     """Matched pairs a batch."""
     fresh_scenes: PositiveInt = 200
     """Scenes rendered an iteration, each with one partner that differs in state or viewpoint."""
@@ -45,16 +47,16 @@ class VaeSettings(Settings):
 
 
 class RandomizationSettings(Settings):
-    start_width: float = Field(0.5, gt=0, le=1)
+    start_width: float = Field(default=0.5, gt=0, le=1)
     """Each factor's range at the start, as a share of its widest."""
-    step: Share = 0.1
+    step: Share = 0.125
     """How far one verdict moves that share."""
     boundary_share: Share = 0.4
     """How often a pair or an episode has one factor on the edge of its range."""
     widen_above: Share = 0.6
     narrow_below: Share = 0.2
     pairs_per_verdict: PositiveInt = 24
-    episodes_per_verdict: PositiveInt = 6
+    episodes_per_verdict: PositiveInt = 4
     tolerated_state_error: PositiveFloat = 0.1
     """In half-ranges. Clutter scores the share of boundary frames whose state is read within this."""
 
@@ -66,19 +68,19 @@ class RandomizationSettings(Settings):
 
 
 class SacSettings(Settings):
-    updates: PositiveInt = 200
+    updates: PositiveInt = 280
     """Gradient steps an iteration."""
     batch_size: PositiveInt = 256
     hidden: PositiveInt = 128
     """Width of the actor's and the critics' two hidden layers."""
     learning_rate: PositiveFloat = 2e-3
-    estimator_updates: PositiveInt = 100
+    estimator_updates: PositiveInt = 112
     """Steps an iteration for the actor's state estimator, which share out SAC's samples."""
     estimator_learning_rate: PositiveFloat = 4e-3
-    discount: float = Field(0.99, gt=0, lt=1)
+    discount: float = Field(default=0.99, gt=0, lt=1)
     lookahead: PositiveInt = 2
     """Rewards summed before bootstrapping."""
-    target_rate: float = Field(0.05, gt=0, le=1)
+    target_rate: float = Field(default=0.05, gt=0, le=1)
     """How fast the target critics follow."""
     actor_every: PositiveInt = 2
     """Critic updates for each update of the actor, the temperature and the targets."""
@@ -94,14 +96,17 @@ class CollectionSettings(Settings):
     """Robots that run whole episodes from the task's start without exploring. They give the shown return."""
     steps: PositiveInt = 24
     """Control steps an iteration, on every robot."""
-    episode_steps: int = Field(100, ge=2)
+    episode_steps: int = Field(default=100, ge=2)
     """The length of an exploring episode. Short ones meet more factors."""
     start_anywhere: Share = 0.25
     """The share of exploring episodes that start in a random pose."""
-    frames: int = Field(8, ge=2)
-    """Latents that the actor reads."""
-    actions: PositiveInt = 8
-    """Past actions that the actor reads."""
+    older_blocks: PositiveInt = 6
+    """Blocks of four steps, each averaged, that the actor reads before the last six steps."""
+
+    @property
+    def history(self) -> int:
+        """Steps of latents and of actions that the actor reads."""
+        return RECENT + BLOCK * self.older_blocks
 
 
 class Recipe(Settings):

@@ -1,4 +1,4 @@
-"""The replay buffer. It keeps latents, not frames: anchored slots keep their meaning as the encoder learns."""
+"""The replay buffer. It holds latents, not frames, since anchored slots never change their meaning."""
 
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ class ReplayBuffer(nn.Module):
     def add(
         self, observation: Tensor, state: Tensor, action: Tensor, reward: Tensor, continues: Tensor
     ) -> None:
-        """Store one step. Where `continues` is false this is an episode's last view, and the next row is new."""
+        """Store one step. Where `continues` is false it is an episode's last view."""
         row = int(self.filled)
         self.observation[row], self.state[row], self.action[row] = observation, state, action
         self.reward[row], self.continues[row] = reward, continues

@@ -1,4 +1,4 @@
-"""The simulated robots that gather experience. Each runs its own episode under its own draw of the factors."""
+"""The simulated robots that gather experience. Each runs an episode under its own draw of the factors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -57,8 +57,8 @@ class Fleet:
             "on_boundary": np.zeros(count, int),
             "total": np.zeros(count),
             "late_total": np.zeros(count),
-            "poses": np.zeros((count, settings.frames, slots.pose.stop), np.float32),
-            "actions": np.zeros((count, settings.actions, len(task.actions)), np.float32),
+            "poses": np.zeros((count, settings.history, slots.pose.stop), np.float32),
+            "actions": np.zeros((count, settings.history, len(task.actions)), np.float32),
         }
         self._restart(np.arange(count), rng)
         # Staggered, so that every iteration sees both swing-ups and balancing.
@@ -74,7 +74,8 @@ class Fleet:
         rng: np.random.Generator,
     ) -> list[Finished]:
         """One iteration's steps. `perceive` gives the scaled pose slots that the encoder reads in scenes."""
-        robots, device, finished = self._robots, buffer.reward.device, []
+        robots, device = self._robots, buffer.reward.device
+        finished: list[Finished] = []
         for _ in range(self._settings.steps):
             seen = perceive(self._scenes | {STATE: self.physics.pictured(self._scenes, robots["step"])})[
                 :, None
@@ -92,7 +93,7 @@ class Fleet:
             reward = self._advance(action.cpu().numpy(), continues)
             buffer.add(observation, state, action, torch.from_numpy(reward), torch.from_numpy(continues))
             if len(ended := np.flatnonzero(~continues)):
-                finished += map(self._summarize, ended)
+                finished += map(self._summarize, ended.tolist())
                 self._restart(ended, rng)
         return finished
 
@@ -115,7 +116,8 @@ class Fleet:
         return reward + total(task.settings.shaping, outcome)
 
     def _observation(self) -> Tensor:
-        return actor_input(torch.from_numpy(self._robots["poses"]), torch.from_numpy(self._robots["actions"]))
+        poses, actions = (torch.from_numpy(self._robots[name]) for name in ("poses", "actions"))
+        return actor_input(poses, actions, self._slots.trust)
 
     def _true_state(self) -> Tensor:
         columns = [

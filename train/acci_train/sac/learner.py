@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from acci_train.muon import muon_and_adam
-from acci_train.regressor import soft_distance
 from acci_train.recipes.settings import SacSettings
+from acci_train.regressor import soft_distance
 from acci_train.sac.buffer import Batch, ReplayBuffer
 from acci_train.sac.networks import Actor, TwinCritics
 
@@ -25,12 +25,10 @@ class Sac(nn.Module):
         self.targets = copy.deepcopy(self.critics).requires_grad_(False)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(settings.start_temperature)))
         self.to(device)
-        self._critic_parameters, self._target_parameters = (
-            list(self.critics.parameters()),
-            list(self.targets.parameters()),
-        )
-        self._actor_parameters = [*self.actor.layers.parameters(), self.log_temperature]
-        self.optimizers = [
+        self._critic_parameters: list[Tensor] = [*self.critics.parameters()]
+        self._target_parameters: list[Tensor] = [*self.targets.parameters()]
+        self._actor_parameters: list[Tensor] = [*self.actor.layers.parameters(), self.log_temperature]
+        self.optimizers: list[torch.optim.Optimizer] = [
             torch.optim.Adam(parameters, settings.learning_rate, fused=True)
             for parameters in (self._critic_parameters, self._actor_parameters)
         ]
@@ -97,7 +95,7 @@ class Sac(nn.Module):
         return {"actor_loss": loss.detach(), "entropy": entropy.detach(), "temperature": temperature}
 
 
-def _descend(optimizer: torch.optim.Optimizer, loss: Tensor, parameters: list[nn.Parameter]) -> None:
+def _descend(optimizer: torch.optim.Optimizer, loss: Tensor, parameters: list[Tensor]) -> None:
     for parameter, gradient in zip(parameters, torch.autograd.grad(loss, parameters)):
-        parameter.grad = gradient
+        parameter.grad = gradient.contiguous()  # Fused Adam assumes the parameter's layout.
     optimizer.step()

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from acci_train.recipes.settings import BLOCK, RECENT
 from acci_train.regressor import Regressor
 
 # Frame-to-frame changes of the scaled state are about a fifth of its range.
@@ -13,10 +14,20 @@ CHANGE_GAIN = 5.0
 LOG_STD_RANGE = (-5.0, 1.0)
 
 
-def actor_input(poses: Tensor, actions: Tensor) -> Tensor:
-    """From histories of scaled pose slots (n, frames, slots) and scaled actions (n, steps, actions)."""
-    changes = (CHANGE_GAIN * (poses[:, 1:] - poses[:, :-1])).clamp(-2, 2)
-    return torch.cat([poses.flatten(1), changes.flatten(1), actions.flatten(1)], -1)
+def actor_input(poses: Tensor, actions: Tensor, trust: int) -> Tensor:
+    """From histories of scaled pose slots (n, steps, slots) and scaled actions (n, steps, actions).
+
+    The recent steps show the motion. The older ones, in blocks, show what stays the same: where the camera
+    is, how strong the motor is, and how late the frames come. `trust` is that slot's index.
+    """
+    recent, older = poses[:, -RECENT:], poses[:, :-RECENT].unflatten(1, (-1, BLOCK))
+    changes = (CHANGE_GAIN * (recent[:, 1:] - recent[:, :-1])).clamp(-2, 2)
+    weight = (older[..., trust, None] + 1).square() + 0.05
+    blocks = (weight * older).sum(2) / weight.sum(2)
+    older_actions = actions[:, :-RECENT].unflatten(1, (-1, BLOCK)).mean(2)
+    return torch.cat(
+        [part.flatten(1) for part in (recent, changes, blocks, actions[:, -RECENT:], older_actions)], -1
+    )
 
 
 class Actor(nn.Module):

@@ -42,7 +42,6 @@ class Canvas:
         self._viewport = mujoco.MjrRect(0, 0, *size)
         gl.context().make_current()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
 
     def pose(self, qpos: np.ndarray, position: np.ndarray, rotation: np.ndarray) -> None:
         """Place the robot and the camera. This resets `light`."""
@@ -57,6 +56,8 @@ class Canvas:
 
     def draw(self, rgb: np.ndarray, depth: np.ndarray | None = None) -> None:
         """Fill the arrays, bottom row first as OpenGL has it."""
+        # Canvases share the GL context, so another's framebuffer may be bound.
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         mujoco.mjr_render(self._viewport, self._scene, self._context)
         mujoco.mjr_readPixels(rgb, depth, self._viewport, self._context)
 

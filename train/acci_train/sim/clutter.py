@@ -1,4 +1,4 @@
-"""Cluttered backdrops for training: overlapping shapes of every size, which is how photographs look up close."""
+"""Cluttered backdrops for training: overlapping shapes of every size, much as in a photograph."""
 
 from itertools import permutations
 
@@ -31,7 +31,7 @@ class Clutter:
 
 def _draw_sheet(rng: np.random.Generator, side: int) -> np.ndarray:
     large = 2 * side
-    sheet = _clouds(rng, large, rng.integers(2, 14))
+    sheet = _clouds(rng, large, int(rng.integers(2, 14)))
     pen = ImageDraw.Draw(sheet)
     count = int(np.exp(rng.uniform(np.log(40), np.log(700))))
     # Large shapes first, and many more small ones than large.
@@ -58,7 +58,7 @@ def _draw_sheet(rng: np.random.Generator, side: int) -> np.ndarray:
             for stripe in centre + pitch * np.arange(repeats)[:, None]:
                 pen.line([*(stripe - half), *(stripe + half)], fill=fill, width=max(1, round(width)))
     return np.asarray(
-        Image.blend(sheet.reduce(2), _clouds(rng, side, rng.integers(4, 80)), 0.3 * rng.random() ** 2)
+        Image.blend(sheet.reduce(2), _clouds(rng, side, int(rng.integers(4, 80))), 0.3 * rng.random() ** 2)
     )
 
 

@@ -6,13 +6,14 @@ import torch
 from torch import Tensor
 
 from acci_train.sim.canvas import Canvas
-from acci_train.sim.scenes import LAMP, STATE, THICKNESS, TURN, Scenes
+from acci_train.sim.scenes import LAMP, SHAPE, STATE, TURN, Scenes
 from acci_train.tasks import Task
 from acci_train.tasks.camera import move_camera, project
 from acci_train.tasks.factors import CAMERA_FACTORS
 
 MAX_TURN_DEG = 2.0
-THICKNESS_SPREAD = 0.15
+# As shares of a part's thickness, so that a long thin part stays a good ruler.
+THICKNESS_SPREAD, LENGTH_SPREAD = 0.2, 0.4
 
 
 class LayerRenderer:
@@ -40,7 +41,7 @@ class LayerRenderer:
         offsets = np.hstack([scenes[name] for name in CAMERA_FACTORS])
         positions, rotations = move_camera(camera, offsets, MAX_TURN_DEG * (2 * scenes[TURN] - 1))
         ambient, diffuse, specular, direction = _lamps(scenes[LAMP])
-        sizes = self._sizes(scenes[THICKNESS])
+        sizes = self._sizes(scenes[SHAPE])
 
         count = len(offsets)
         pixels = np.empty((self._side, self._side, 3), np.uint8)
@@ -67,18 +68,21 @@ class LayerRenderer:
     def close(self) -> None:
         self._canvas.close()
 
-    def _sizes(self, thickness: np.ndarray) -> np.ndarray:
-        """No real part is quite as thick as its model. Lengths stay, because they carry the scale."""
-        model = self._task.model
-        sizes = model.geom_size[self._geoms]
+    def _sizes(self, shape: np.ndarray) -> np.ndarray:
+        """No real part has quite its model's shape."""
+        sizes = self._task.model.geom_size[self._geoms]
         is_length = np.isclose(sizes, np.abs(self._ends).max((1, 2))[:, None])
         is_length[:, 0] &= sizes[:, 2] > 0  # A round geom's first size is its radius.
-        return sizes * (1 + THICKNESS_SPREAD * (2 * thickness[..., None] - 1) * ~is_length)
+        thinnest = np.where(sizes > 0, sizes, np.inf).min(1, keepdims=True)
+        thicker, longer = np.split(2 * shape[..., None] - 1, 2, 1)
+        return sizes + np.where(
+            is_length, LENGTH_SPREAD * thinnest * longer, THICKNESS_SPREAD * sizes * thicker
+        )
 
     def _separate(self, pixels: np.ndarray) -> list[np.ndarray]:
         """One render's layers, each 2x2 block of samples averaged into a pixel."""
         shading, code, highlight = cv2.split(pixels)
-        layers = [cv2.LUT(code, is_part) & shading for is_part in self._is_part]
+        layers = [cv2.bitwise_and(cv2.LUT(code, is_part), shading) for is_part in self._is_part]
         layers += [highlight, cv2.threshold(code, 0, 255, cv2.THRESH_BINARY)[1]]
         side = self._side // 2
         return [cv2.resize(layer, (side, side), interpolation=cv2.INTER_AREA)[::-1] for layer in layers]

@@ -10,7 +10,7 @@ from acci_train.sim.sensor import Sensor
 from acci_train.tasks import Task
 from acci_train.tasks.factors import CLUTTER
 
-COMPRESSED_SHARE = 0.3
+COMPRESSED_SHARE = 0.4
 # The rounding step of the coarsest JPEG, which comes with a blur of one pixel.
 COMPRESSION_STEP = 0.09
 

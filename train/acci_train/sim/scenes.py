@@ -11,14 +11,14 @@ STATE = "state"
 # Variation that is not a factor and never stops. Each is a few uniform numbers from 0 to 1.
 TURN = "style.turn"
 LAMP = "style.lamp"
-THICKNESS = "style.thickness"
+SHAPE = "style.shape"
 PATTERN = "style.pattern"
 COMPRESSION = "style.compression"
 TIMING = "style.timing"
 
 
 def draw_styles(task: Task, rng: np.random.Generator, count: int) -> Scenes:
-    sizes = {TURN: 2, LAMP: 6, THICKNESS: len(task.parts), PATTERN: 5, COMPRESSION: 2, TIMING: 3}
+    sizes = {TURN: 2, LAMP: 6, SHAPE: 2 * len(task.parts), PATTERN: 5, COMPRESSION: 2, TIMING: 3}
     return {name: rng.random((count, size)) for name, size in sizes.items()}
 
 

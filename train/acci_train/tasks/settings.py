@@ -21,7 +21,7 @@ class TaskSettings(Settings):
     """The MJCF file, relative to this one."""
     camera: str
     """A camera of the model that is fixed to the world."""
-    image_size: int = Field(64, ge=32, le=256, multiple_of=16)
+    image_size: int = Field(default=64, ge=32, le=256, multiple_of=16)
     """The side of the square training frame, in pixels."""
     control_rate_hz: PositiveFloat
     episode_steps: PositiveInt

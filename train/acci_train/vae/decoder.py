@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from acci_train.tasks import Task
 from acci_train.regressor import Regressor
+from acci_train.tasks import Task
 
 
 class Decoder(nn.Module):

@@ -27,7 +27,7 @@ class Encoder(nn.Module):
 
     def __init__(self, task: Task, slots: Slots, channels: tuple[int, int, int, int]) -> None:
         super().__init__()
-        self.bfloat16 = False
+        self.use_bfloat16 = False
         """Whether the finder, which is most of the work, runs in bfloat16."""
         self._parts = parts = len(task.parts)
         self.finder = Finder(task, channels)
@@ -54,7 +54,7 @@ class Encoder(nn.Module):
         centred = frames - backdrop[..., None, None]
         contrast = centred.square().mean((1, 2, 3), keepdim=True).sqrt() + 0.01
         tint = backdrop / contrast.view(-1, 1).maximum(backdrop.mean(1, keepdim=True) / 4)
-        with torch.autocast(frames.device.type, torch.bfloat16, self.bfloat16):
+        with torch.autocast(frames.device.type, torch.bfloat16, self.use_bfloat16):
             log_heat, fill = self.finder(
                 (centred / contrast).contiguous(memory_format=torch.channels_last), tint
             )

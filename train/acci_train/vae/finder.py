@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from acci_train.tasks import Task
 from acci_train.tasks.camera import focal_length
-from acci_train.vae.sweeper import Sweeper
+from acci_train.vae.sweeper import Sweeper, toward
 
 CELL = 4
 
@@ -28,7 +28,8 @@ class Finder(nn.Module):
         half, quarter, eighth, sixteenth = channels
         side, parts = task.camera.width, len(task.parts)
         count = side // CELL
-        self.to_half = conv(3, half, 4, 2)[0]
+        self.to_half = nn.Conv2d(3, half, 4, 2, 1)
+        nn.init.kaiming_normal_(self.to_half.weight)
         self.to_quarter = conv(half, quarter, 4, 2)
         self.to_eighth = nn.Sequential(conv(quarter, eighth, 3, 2), conv(eighth, eighth))
         self.to_sixteenth = nn.Sequential(
@@ -38,7 +39,7 @@ class Finder(nn.Module):
         self.merge = conv(quarter, quarter)
         self.to_maps = nn.Conv2d(quarter, 3 * parts, 1)
         self._parts = parts
-        nn.init.constant_(self.to_maps.bias, -3)
+        self.to_maps.bias = nn.Parameter(torch.full((3 * parts,), -3.0))  # Most cells are empty.
         # The camera hardly moves, so where a feature lies says much about what it is.
         self.place = nn.Parameter(torch.zeros(1, quarter, count, count))
         self.register_buffer("cells", (torch.arange(count) + 0.5) * CELL - side / 2)
@@ -69,7 +70,7 @@ class Finder(nn.Module):
         with torch.autocast(frames.device.type, enabled=False):
             for index, sweeper in zip(self._pivots, self.sweepers):
                 pivot, _ = self.locate(maps[index].detach())
-                evidence = sweeper.toward(sweeper(frames, mean, pivot[:, 0]), cells - pivot)
+                evidence = toward(sweeper(frames, mean, pivot[:, 0]), cells - pivot)
                 tip = index ^ 1
                 maps[tip] = (maps[tip].flatten(1) + evidence).log_softmax(-1).view_as(maps[tip])
         return torch.cat(maps, 1), fill

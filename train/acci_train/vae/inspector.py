@@ -36,7 +36,7 @@ class Inspector(nn.Module):
         self.register_buffer("across", (torch.arange(WIDTH) - (WIDTH - 1) / 2).view(-1, 1))
 
     def forward(self, frames: Tensor, ends: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """From rough ends (n, parts, 2, 2): the exact ends, colours (n, parts, 3), and the strips' features."""
+        """From rough ends (n, parts, 2, 2): exact ends, colours (n, parts, 3), and the strips' features."""
         count, parts = ends.shape[:2]
         span = ends[:, :, 1] - ends[:, :, 0]
         forward = direction(span)

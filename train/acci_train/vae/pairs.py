@@ -10,14 +10,16 @@ from torch import Tensor
 from acci_train.randomization import Randomization
 from acci_train.sim.layers import LayerRenderer
 from acci_train.sim.painter import Painter
-from acci_train.sim.scenes import LAMP, PATTERN, STATE, THICKNESS, TURN, Scenes, join, put, take
+from acci_train.sim.scenes import LAMP, PATTERN, SHAPE, STATE, TURN, Scenes, join, put, take
 from acci_train.tasks import Task
 from acci_train.tasks.factors import CAMERA_FACTORS, CLUTTER, CONTROL_FACTORS
 from acci_train.vae.slots import Slots
 
-GEOMETRY = (STATE, *CAMERA_FACTORS, TURN, LAMP, THICKNESS)
+GEOMETRY = (STATE, *CAMERA_FACTORS, TURN, LAMP, SHAPE)
 # The share of pairs that differ in state or viewpoint, and of those, in state.
 MOVED_SHARE, STATE_SHARE = 0.6, 0.6
+# The share of state pairs in which the robot leaves altogether.
+EMPTIED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Pairs:
     """(pairs,): what differs, as an index into `PairSource.causes`."""
     on_boundary: np.ndarray
     """(pairs,): whether the second frame has that factor on the edge of its range."""
+    emptied: np.ndarray
+    """(pairs,): whether the second frame has no robot, so that trust learns what other scenes look like."""
 
 
 class PairSource:
@@ -78,15 +82,17 @@ class PairSource:
         cause = np.where(moved, -1, rng.choice(self._painted or [-1], count))
         second, on_boundary = self._change(first, cause, rng)
 
+        cause = np.where(moved, self._cause[rows], cause)
+        on_boundary = np.where(moved, self._on_boundary[rows], on_boundary)
+        emptied = (cause == 0) & (rng.random(count) < EMPTIED_SHARE)
+
         both = np.r_[rows, partners]
         scenes = join(first, second) | take(self._geometry, both)
         layers = self._layers.index_select(0, torch.as_tensor(both, device=self._layers.device))
+        layers[count + np.flatnonzero(emptied)] = 0
         frames, lit = self._painter(layers, scenes, rng)
-        cause, on_boundary = (
-            np.where(moved, self._cause[rows], cause),
-            np.where(moved, self._on_boundary[rows], on_boundary),
-        )
-        return Pairs(frames, layers, self._slots.truth(scenes, lit), self._ends[both], cause, on_boundary)
+        truth = self._slots.truth(scenes, lit)
+        return Pairs(frames, layers, truth, self._ends[both], cause, on_boundary, emptied)
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -109,18 +115,15 @@ class PairSource:
         randomization, changed = self._randomization, {name: values.copy() for name, values in scenes.items()}
         on_boundary = (rng.random(len(cause)) < randomization.settings.boundary_share) & (cause > 0)
         for index in np.unique(cause[cause >= 0]):
-            name, inside, edge = (
-                self.causes[index],
-                (cause == index) & ~on_boundary,
-                (cause == index) & on_boundary,
-            )
+            name, chosen = self.causes[index], cause == index
+            inside, edge = chosen & ~on_boundary, chosen & on_boundary
             if name == STATE:
                 changed[name][inside] = self._task.draw_anywhere(rng, inside.sum())
             else:
                 changed[name][inside] = randomization.draw(name, rng, inside.sum())
                 changed[name][edge] = randomization.draw_on_boundary(name, rng, edge.sum())
             if name == CLUTTER:
-                changed[PATTERN][cause == index] = rng.random(changed[PATTERN][cause == index].shape)
+                changed[PATTERN][chosen] = rng.random(changed[PATTERN][chosen].shape)
         return changed, on_boundary
 
     def _store(self, rows: np.ndarray, geometry: Scenes) -> None:

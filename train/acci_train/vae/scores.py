@@ -26,7 +26,7 @@ def slot_score(moved: np.ndarray, should_move: np.ndarray, leak: float) -> float
 
 
 class PairScores:
-    """Gathers evidence from freshly painted pairs, before they are trained on, until there is enough for a verdict."""
+    """Gathers evidence from freshly painted pairs, before they are trained on, into verdicts."""
 
     def __init__(self, slots: Slots, causes: list[str], settings: RandomizationSettings) -> None:
         self._slots, self._causes, self._settings = slots, causes, settings

@@ -17,7 +17,6 @@ class Sweeper(nn.Module):
     Convolutions must learn a thin part at each angle apart, and in clutter that takes them far longer.
     """
 
-    directions: Tensor
     grid: Tensor
 
     def __init__(self, side: int, length: float) -> None:
@@ -28,14 +27,10 @@ class Sweeper(nn.Module):
         self.judge = nn.Sequential(nn.Linear(24 * ROWS, 48), nn.ReLU(), nn.Linear(48, 48), nn.ReLU())
         self.out = nn.Linear(48, 1, bias=False)
 
-        angles = torch.arange(DIRECTIONS) * (2 * math.pi / DIRECTIONS)
-        forward, sideways = (
-            torch.stack([angles.cos(), angles.sin()], -1),
-            torch.stack([-angles.sin(), angles.cos()], -1),
-        )
+        forward = _directions()
+        sideways = forward.flip(-1) * torch.tensor([-1, 1])
         along = torch.linspace(0.25, 1.3, ROWS).view(-1, 1, 1) * length
         across = (torch.arange(WIDTH) - WIDTH // 2).view(-1, 1) * SPACING
-        self.register_buffer("directions", forward)
         self.register_buffer(
             "grid", (along * forward[:, None, None] + across * sideways[:, None, None]).flatten(0, 1)
         )
@@ -47,9 +42,15 @@ class Sweeper(nn.Module):
         rows = self.read_row(torch.cat([rows, mean[:, None].expand(-1, rows.shape[1], -1)], -1)).relu()
         return self.out(self.judge(rows.view(len(frames), DIRECTIONS, -1)))[..., 0].log_softmax(-1)
 
-    def toward(self, log_probability: Tensor, offsets: Tensor) -> Tensor:
-        """The log-probability (n, points) of the direction in which each offset (n, points, 2) points."""
-        unit = offsets / (offsets.square().sum(-1, keepdim=True) + 1e-6).sqrt()
-        # About one direction wide either way, which is as well as the pivot is known.
-        nearness = (80 * unit @ self.directions.T).softmax(-1)
-        return ((nearness @ log_probability.exp()[..., None])[..., 0] + 1e-5).log()
+
+def toward(log_probability: Tensor, offsets: Tensor) -> Tensor:
+    """A sweep's log-probability (n, points) for the direction in which each offset (n, points, 2) points."""
+    unit = offsets / (offsets.square().sum(-1, keepdim=True) + 1e-6).sqrt()
+    # About one direction wide either way, which is as well as the pivot is known.
+    nearness = (80 * unit @ _directions(offsets.device).T).softmax(-1)
+    return ((nearness @ log_probability.exp()[..., None])[..., 0] + 1e-5).log()
+
+
+def _directions(device: torch.device | None = None) -> Tensor:
+    angles = torch.arange(DIRECTIONS, device=device) * (2 * math.pi / DIRECTIONS)
+    return torch.stack([angles.cos(), angles.sin()], -1)
