@@ -13,7 +13,7 @@ from acci_train.sim import gl
 from acci_train.sim.layers import LayerRenderer
 from acci_train.sim.painter import Painter
 from acci_train.sim.physics import Physics
-from acci_train.sim.scenes import COMPRESSION, SHAPE, STATE, TIMING, TURN, draw_styles
+from acci_train.sim.scenes import COMPRESSION, LAMP, SHAPE, STATE, TIMING, TURN, draw_styles
 from acci_train.tasks.factors import CONTROL_FACTORS
 
 CPU = torch.device("cpu")
@@ -49,8 +49,9 @@ def test_painted_layers_match_a_direct_render(task, draw):
     with open_rig(task, "mujoco", shifts) as rig:
         rig.reset(np.array([0.3, 1.0]))
         direct = cv2.resize(rig.frame(), (64, 64), interpolation=cv2.INTER_AREA) / 255
-    painted, _, _ = draw(shifts)
-    assert np.corrcoef(direct.ravel(), painted.ravel())[0, 1] > 0.98
+    lamp_of_the_rig = 0.25 / 0.6, 1, 0.55, 0.5, 0.5, 1
+    painted, _, _ = draw(shifts | {LAMP: lamp_of_the_rig})
+    assert np.abs(direct - painted).max() < 0.02
 
 
 def test_labels_describe_the_picture(draw):
