@@ -62,7 +62,7 @@ def crop_and_resize(training, rgb):
 def torch_step(policy, recipe, mapping):
     task = load_task(policy.bundle.folder / TASK_FILE)
     trainer = Trainer(task, load_recipe(recipe), 0, torch.device("cpu"))
-    trainer.vae.encoder.bfloat16 = False
+    trainer.vae.encoder.use_bfloat16 = False
     encoder = EncoderGraph(trainer.vae.encoder, trainer.vae.decoder, trainer.slots).eval()
     actor = ActorGraph(trainer.sac.actor, task, trainer.slots).eval()
     latents = torch.zeros(1, trainer.recipe.collection.history, len(trainer.slots))

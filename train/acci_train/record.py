@@ -9,8 +9,8 @@ from acci_deploy import Policy
 from acci_deploy.errors import UserError
 from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.recordings.commands import COMMAND_TOPIC
-from acci_deploy.recordings.staging import staged
 from acci_deploy.recordings.writer import write_bag
+from acci_deploy.staging import staged
 from acci_train.episode import Episode, Shot, run_episode
 from acci_train.rigs import Rig
 

@@ -11,8 +11,8 @@ import torch
 
 from acci_deploy.bundle import TASK_FILE, TASK_FOLDER
 from acci_deploy.errors import UserError
-from acci_deploy.recordings.staging import staged
 from acci_deploy.settings import Settings, read_settings, write_settings
+from acci_deploy.staging import staged
 from acci_train.recipes import Recipe
 from acci_train.tasks import Task, load_task
 from acci_train.trainer import Trainer

@@ -10,7 +10,7 @@ from acci_calibration.intrinsics.coverage import covered_cells, draw_coverage
 from acci_calibration.intrinsics.fit import Calibration, calibrate
 from acci_calibration.intrinsics.solve import Lens
 from acci_deploy.calibrate.pictures import search
-from acci_deploy.recordings.staging import staged
+from acci_deploy.staging import staged
 
 _NAMES_SHOWN = 8
 _THIN_COVERAGE = 0.7

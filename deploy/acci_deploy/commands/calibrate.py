@@ -34,7 +34,7 @@ def print_board(
     """Write a board to print, at true scale."""
     from acci_calibration.boards.printing import FORMATS
     from acci_calibration.boards.sheet import lay_out
-    from acci_deploy.recordings.staging import staged
+    from acci_deploy.staging import staged
 
     out = options.output_file(out)
     if out.suffix.lower() not in FORMATS:
@@ -79,7 +79,7 @@ def convert(
 ) -> None:
     """Turn another tool's calibration into ROS camera_info YAML."""
     from acci_calibration.files import read_camera, write_camera
-    from acci_deploy.recordings.staging import staged
+    from acci_deploy.staging import staged
 
     out = options.output_file(out)
     camera = read_camera(

@@ -7,17 +7,17 @@ import pydantic_core
 
 from acci_deploy.bundle import Bundle
 from acci_deploy.errors import UserError
+from acci_deploy.progress import progress_bar
 from acci_deploy.recordings import open_recording
-from acci_deploy.recordings.staging import staged
 from acci_deploy.recordings.writer import write_bag
 from acci_deploy.replay.pictures import Pictures, Snapshot
-from acci_deploy.replay.progress import progress_bar
 from acci_deploy.replay.report.replay_page import render_replay
 from acci_deploy.replay.schedule import Schedule
 from acci_deploy.replay.stepping import ReplayPolicy, ahead, use_calibration
 from acci_deploy.replay.summary import Summary, summarize
 from acci_deploy.replay.trace import Trace
 from acci_deploy.replay.trips import TripFinder
+from acci_deploy.staging import staged
 
 OUTPUTS = STEPS, SUMMARY, REPORT, MCAP = "steps.csv", "summary.json", "report.html", "replay.mcap"
 

@@ -34,8 +34,8 @@ def evaluate(
 
     from acci_deploy import Policy
     from acci_deploy.bundle import TASK_FILE
-    from acci_deploy.recordings.staging import staged
-    from acci_deploy.replay.progress import progress_bar
+    from acci_deploy.progress import progress_bar
+    from acci_deploy.staging import staged
     from acci_train.episode import Episode
     from acci_train.evaluation.running import drive, open_case, summarize
     from acci_train.evaluation.suites import load_suite

@@ -37,7 +37,7 @@ def record(
 
     from acci_deploy import Policy
     from acci_deploy.bundle import TASK_FILE
-    from acci_deploy.replay.progress import progress_bar
+    from acci_deploy.progress import progress_bar
     from acci_train import record as recorder
     from acci_train.rigs import open_rig, parse_shifts
     from acci_train.tasks import load_task

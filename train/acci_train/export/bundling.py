@@ -7,7 +7,7 @@ import torch
 
 from acci_deploy import Policy
 from acci_deploy.bundle import TASK_FOLDER, seal
-from acci_deploy.recordings.staging import staged
+from acci_deploy.staging import staged
 from acci_train.export.check import check_bundle
 from acci_train.export.description import describe
 from acci_train.export.graphs import ActorGraph, DecoderGraph, EncoderGraph, write_onnx
