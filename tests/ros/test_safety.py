@@ -41,8 +41,8 @@ def test_each_fault_in_the_picture_trips_and_latches(ros, swing, example_bundle)
     faults = [
         ("blank", [np.zeros_like(swing[0])] * 3),
         ("scene", hands),
-        ("limits", [at_end_stop] * 3),
-        ("frozen", [swing[9]] * 16),
+        ("limits", [at_end_stop] * 8),
+        ("frozen", [swing[9]] * 20),
     ]
     for cause, frames in faults:
         drive(ros, swing[:10])

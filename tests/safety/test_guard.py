@@ -90,7 +90,7 @@ def test_stamps_that_are_always_zero_do_not(bench, swing):
 
 
 def test_identical_pixels_under_large_commands_trip_and_bar_arming(driving, swing):
-    assert 12 <= driving.frames_until_trip([swing[19]] * 50) <= 15
+    assert 12 <= driving.frames_until_trip([swing[19]] * 50) <= 18
     assert driving.guard.trip.cause == "frozen"
     driving.commands([swing[19]] * 30)
     assert driving.arm().cause == "frozen"
@@ -99,7 +99,7 @@ def test_identical_pixels_under_large_commands_trip_and_bar_arming(driving, swin
 
 
 def test_identical_pixels_trip_under_a_low_cap_too(bench, swing):
-    assert bench(max_action=10).frames_until_trip([swing[0]] * 50) <= 15
+    assert bench(max_action=10).frames_until_trip([swing[0]] * 50) <= 18
 
 
 def test_identical_pixels_are_no_fault_while_nothing_pushes(bench, swing):
@@ -166,8 +166,8 @@ def test_a_cart_at_its_end_stop_trips(driving, task, side):
                 rig.reset(np.array([side * position, 3.0]))
                 yield rig.frame()
 
-        assert driving.frames_until_trip(slide(np.linspace(0, 0.85, 18))) == np.inf
-        assert driving.frames_until_trip(slide([1.0] * 5)) == 3
+        assert driving.frames_until_trip(slide([*np.linspace(0, 0.85, 18), 0.85, 0.8, 0.7])) == np.inf
+        assert driving.frames_until_trip(slide([1.0] * 10)) <= 8
     assert driving.guard.trip.cause == "limits"
     assert "slide" in driving.arm().detail
 

@@ -13,7 +13,7 @@ from acci_deploy.safety.reading import LimitCheck, SceneCheck
 from acci_deploy.safety.settings import GuardSettings, per_action
 from acci_deploy.safety.timing import StampCheck
 
-_LARGE_COMMAND = 0.1  # Of the way from the safe action to its limit.
+_LARGE_COMMAND = 0.05  # Of the way from the safe action to its limit.
 # Arming with the camera down must not start the motor whenever it happens to come back.
 _ARMING_WAIT_NS = 2 * SECOND_NS
 
@@ -39,7 +39,7 @@ class Guard:
 
         self._stamps = StampCheck(round(settings.late_periods * period_ns))
         self._blank, self._frozen = BlankCheck(), FrozenCheck(manifest.control_rate_hz)
-        self._scene, self._limits = SceneCheck(manifest), LimitCheck(manifest)
+        self._scene, self._limits = SceneCheck(manifest), LimitCheck(manifest, settings.limit_margin)
         self._judge_scene = judge_scene
         self._arrival_ns: int | None = None
         self._deadline_ns: int | None = None

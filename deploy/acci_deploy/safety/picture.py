@@ -1,7 +1,5 @@
 """Checks on the pixels that the encoder sees."""
 
-from collections import deque
-
 import cv2
 import numpy as np
 
@@ -33,28 +31,20 @@ class BlankCheck:
 
 
 class FrozenCheck:
-    """A robot at rest may give the same pixels for ever, but not one that is being pushed."""
+    """A robot at rest may give the same pixels for ever, but not one that is being pushed.
+
+    Large commands trip it in half a second. Smaller ones add up, as a balancing policy's do.
+    """
 
     def __init__(self, control_rate_hz: float) -> None:
-        self._efforts: deque[float] = deque(maxlen=max(2, round(_FROZEN_S * control_rate_hz)))
+        self._needed = max(2, round(_FROZEN_S * control_rate_hz))
         self._pixels = b""
-        self._frozen = False
+        self._pushed = 0.0
 
     def check(self, frame: np.ndarray, effort: float) -> Fault | None:
         """`effort` is the size of the command that stood before this frame, where 1 counts as large."""
         previous, self._pixels = self._pixels, frame.tobytes()
-        if self._pixels != previous:
-            self._efforts.clear()
-            self._frozen = False
-            return None
-        self._efforts.append(effort)
-        # It stays frozen once the commands have stopped, so that arming cannot push blindly again.
-        self._frozen |= len(self._efforts) == self._efforts.maxlen and sum(self._efforts) >= len(
-            self._efforts
-        )
-        if self._frozen:
-            return Fault(
-                "frozen",
-                f"no pixel changed in {_FROZEN_S:g} s of large commands. Check the camera and the drive.",
-            )
+        self._pushed = self._pushed + min(effort, 1) if self._pixels == previous else 0.0
+        if self._pushed >= self._needed:
+            return Fault("frozen", "no pixel changes under the commands. Check the camera and the drive.")
         return None

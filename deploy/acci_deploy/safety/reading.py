@@ -14,6 +14,7 @@ _FOREIGN_FRAMES = 6  # At the least: weaker signs take more.
 # Training has frames that hide the robot, and they can lift the limit to any scene's misfit.
 _MISFIT_RATIOS = 2.5, 3.5
 _OUTSIDE_FRAMES = 3
+_LINGER_S = 0.3
 
 
 def trust_slot(manifest: Manifest) -> int | None:
@@ -52,32 +53,34 @@ class SceneCheck:
 
 
 class LimitCheck:
-    """An end stop keeps a joint from passing its limit, so a reading within its error of one counts."""
+    """An end stop keeps a joint from passing its limit, and the encoder reads it a little short there.
 
-    def __init__(self, manifest: Manifest) -> None:
-        errors = manifest.reference.slot_error
-        self._joints = [
-            (
-                joint,
-                np.add(joint.limits, np.multiply((2, -2), errors[joint.slots[0]])),
-                Streak(_OUTSIDE_FRAMES),
-            )
-            for joint in manifest.joints
-            if joint.limits
-        ]
+    So a joint may neither be read within the encoder's error of a limit, nor linger in a wider margin.
+    """
+
+    def __init__(self, manifest: Manifest, margin_share: float) -> None:
+        lingering = max(_OUTSIDE_FRAMES, round(_LINGER_S * manifest.control_rate_hz))
+        self._zones = []
+        for joint in manifest.joints:
+            if joint.limits:
+                low, high = joint.limits
+                wide = margin_share * (high - low)
+                narrow = min(wide, 2 * manifest.reference.slot_error[joint.slots[0]])
+                for margin, frames in ((narrow, _OUTSIDE_FRAMES), (wide, lingering)):
+                    self._zones.append((joint, low + margin, high - margin, Streak(frames)))
 
     @property
     def doubtful(self) -> bool:
-        return any(outside.length for *_, outside in self._joints)
+        return any(outside.length for *_, outside in self._zones)
 
     def check(self, latent: np.ndarray) -> Fault | None:
         fault = None
-        for joint, (low, high), outside in self._joints:
+        for joint, low, high, outside in self._zones:
             position = float(joint.read(latent))
             if outside.reached(not low < position < high):
                 fault = Fault(
                     "limits",
-                    f"{joint.name} is at {position:.3g} {joint.unit}, and must stay between {low:.3g} and "
+                    f"{joint.name} reads {position:.3g} {joint.unit}, and must stay between {low:.3g} and "
                     f"{high:.3g}. Move it back.",
                 )
         return fault

@@ -21,6 +21,8 @@ class GuardSettings(Settings):
     """Control periods without a usable frame before the guard trips."""
     late_periods: PositiveFloat = 2.5
     """Control periods by which frames may come to arrive later than they did before the guard trips."""
+    limit_margin: Annotated[float, Field(ge=0, lt=0.5)] = 0.08
+    """The share of a joint's travel, at each end, in which it may not linger."""
 
 
 def per_action(name: str, values: Any, manifest: Manifest) -> np.ndarray:

@@ -29,6 +29,8 @@
     stall_periods: 3.0
     # and when frames come to arrive this many periods later than they did.
     late_periods: 2.5
+    # It also trips when a joint lingers within this share of its travel from an end stop.
+    limit_margin: 0.08
 
     # With true, arming plays a small timed motion in place of the policy, and then disarms.
     probe: false
