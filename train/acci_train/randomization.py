@@ -14,7 +14,7 @@ OFTEN_ABSENT = {CLUTTER: 0.3, "sensor.noise": 0.15, "sensor.blur": 0.15, "contro
 # A robot most often has about its model's colours, and clutter hides one painted at random.
 TRUE_COLOR_SHARE_PLAIN, TRUE_COLOR_SHARE_IN_CLUTTER, TRUE_COLOR_SPREAD = 0.25, 0.7, 0.25
 # In a dim room a camera turns up its gain and exposure, so noise and blur come with it.
-DIM_SHARE = 0.25
+DIM_SHARE = 0.33
 WHEN_DIM = {"light": (0, 0.35), "sensor.noise": (0.3, 1), "sensor.blur": (0.4, 1)}
 
 

@@ -49,14 +49,12 @@ class Trainer:
         self.randomization = randomization = Randomization(task, recipe.randomization)
         self.renderer, self.painter = LayerRenderer(task, device), Painter(task, rng, device)
 
-        self.pairs = PairSource(
-            task, slots, randomization, self.renderer, self.painter, recipe.vae.kept_scenes
-        )
+        keep = recipe.vae.kept_scenes
+        self.pairs = PairSource(task, slots, randomization, self.renderer, self.painter, keep)
         self.vae = VaeLearner(task, slots, self.pairs.causes, recipe.vae, device)
         self.vae.encoder.use_bfloat16 = hardware.has_bfloat16(device)
-        self.vae.encoder.fit_scales(
-            self.renderer(randomization.draw_scenes(rng, task.draw_anywhere(rng, 256)))[1]
-        )
+        _, ends = self.renderer(randomization.draw_scenes(rng, task.draw_anywhere(rng, 256)))
+        self.vae.encoder.fit_scales(ends)
         # The robots look through a copy, so that the VAE can learn on another core while they do.
         self._eyes = copy.deepcopy(self.vae.encoder).requires_grad_(False)
 
@@ -79,14 +77,12 @@ class Trainer:
 
     def iterate(self) -> Iterator[Report]:
         """Run the remaining iterations. Between two, the trainer can be saved."""
-        with ThreadPoolExecutor(
-            1, initializer=hardware.use_threads, initargs=(hardware.spare_cores(),)
-        ) as other_core:
+        threads = hardware.spare_cores()
+        with ThreadPoolExecutor(1, initializer=hardware.use_threads, initargs=(threads,)) as other_core:
             while self.iteration < self.length:
                 # Seeded by iteration and thread, so that neither timing nor a restart changes a run.
-                rng, vae_rng = (
-                    np.random.default_rng([self.seed, self.iteration, thread]) for thread in (1, 2)
-                )
+                rng = np.random.default_rng([self.seed, self.iteration, 1])
+                vae_rng = np.random.default_rng([self.seed, self.iteration, 2])
                 warming_up = self.iteration < self.recipe.schedule.warmup_iterations
                 self._cool_down()
                 self._render_pairs(warming_up, rng)
@@ -152,11 +148,6 @@ class Trainer:
                 f"Training diverged in iteration {self.iteration}: {', '.join(broken)} stopped being finite. "
                 "Lower that learner's learning_rate, or check that the model's physics is stable."
             )
-        stage = (
-            "learning to see"
-            if warming_up
-            else "widening"
-            if min(widths.values(), default=1) < 1
-            else "full range"
-        )
+        full = all(width == 1 for width in widths.values())
+        stage = "learning to see" if warming_up else "full range" if full else "widening"
         return Report(stage, [episode.total for episode in episodes if episode.is_test], scalars)

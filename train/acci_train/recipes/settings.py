@@ -12,7 +12,7 @@ RECENT, BLOCK = 6, 4
 
 
 class Schedule(Settings):
-    iterations: PositiveInt = 94
+    iterations: PositiveInt = 100
     """Rounds of Algorithm 3: collect, update both learners, then adjust the randomization."""
     warmup_iterations: NonNegativeInt = 4
     """Rounds at the start in which only the VAE learns, so that SAC never stores meaningless latents."""
@@ -53,8 +53,9 @@ class RandomizationSettings(Settings):
     """How far one verdict moves that share."""
     boundary_share: Share = 0.4
     """How often a pair or an episode has one factor on the edge of its range."""
-    widen_above: Share = 0.6
-    narrow_below: Share = 0.2
+    widen_above: Share = 0.45
+    """A faint factor, such as distance, scores little more than this until its range has widened."""
+    narrow_below: Share = 0.15
     pairs_per_verdict: PositiveInt = 24
     episodes_per_verdict: PositiveInt = 4
     tolerated_state_error: PositiveFloat = 0.1

@@ -52,11 +52,8 @@ class ReplayBuffer(nn.Module):
         continues[-1] = False
         starts = continues.nonzero()
         first, robot = starts[rng.integers(len(starts), size=count)].T
-        row, reward, weight = (
-            first,
-            torch.zeros_like(self.reward[first, robot]),
-            torch.ones_like(first, dtype=torch.float),
-        )
+        reward = self.reward.new_zeros(count)
+        row, weight = first, torch.ones_like(reward)
         for _ in range(lookahead):
             going = continues[row, robot]
             reward = reward + going * weight * self.reward[row, robot]

@@ -77,18 +77,16 @@ class Fleet:
         robots, device = self._robots, buffer.reward.device
         finished: list[Finished] = []
         for _ in range(self._settings.steps):
-            seen = perceive(self._scenes | {STATE: self.physics.pictured(self._scenes, robots["step"])})[
-                :, None
-            ]
+            pictured = self.physics.pictured(self._scenes, robots["step"])
+            seen = perceive(self._scenes | {STATE: pictured})[:, None]
             shifted = np.concatenate([robots["poses"][:, 1:], seen], 1)
             robots["poses"][:] = np.where(robots["step"][:, None, None] == 0, seen, shifted)
             observation, state = self._observation().to(device), self._true_state()
 
             noise = rng.standard_normal((self.count, self.sizes[2])) * ~self._is_test[:, None]
             with torch.no_grad():
-                action, _ = actor.sample(
-                    actor.estimator(observation), torch.from_numpy(noise).to(observation)
-                )
+                belief = actor.estimator(observation)
+                action, _ = actor.sample(belief, torch.from_numpy(noise).to(belief))
             continues = robots["step"] < robots["length"]
             reward = self._advance(action.cpu().numpy(), continues)
             buffer.add(observation, state, action, torch.from_numpy(reward), torch.from_numpy(continues))
@@ -146,11 +144,8 @@ class Fleet:
         qpos = np.where(anywhere[:, None], task.draw_anywhere(rng, count), task.draw_start(rng, count))
         scenes = randomization.draw_scenes(rng, qpos)
         tested = rng.integers(max(1, len(self._tested_factors)), size=count)
-        tested[
-            is_test
-            | (rng.random(count) >= randomization.settings.boundary_share)
-            | (not self._tested_factors)
-        ] = -1
+        inside = is_test | (rng.random(count) >= randomization.settings.boundary_share)
+        tested[inside | (not self._tested_factors)] = -1
         for index, name in enumerate(self._tested_factors):
             scenes[name][tested == index] = randomization.draw_on_boundary(name, rng, (tested == index).sum())
         put(self._scenes, rows, scenes)

@@ -37,9 +37,8 @@ def _draw_sheet(rng: np.random.Generator, side: int) -> np.ndarray:
     # Large shapes first, and many more small ones than large.
     lengths = np.sort(large * 0.025 / rng.uniform(0.05, 1, count) ** 1.1)[::-1]
     widths = lengths * np.exp(rng.uniform(-3, 0, count))
-    angles = np.where(
-        rng.random(count) < rng.random(), np.pi / 2 * rng.integers(2, size=count), rng.random(count) * np.pi
-    )
+    is_square = rng.random(count) < rng.random()
+    angles = np.where(is_square, np.pi / 2 * rng.integers(2, size=count), rng.random(count) * np.pi)
     along = np.stack([np.cos(angles), np.sin(angles)], -1) * lengths[:, None] / 2
     centres = rng.uniform(0, large, (count, 2))
     grey, hue = rng.random((count, 1)), rng.random((count, 3))
@@ -57,9 +56,8 @@ def _draw_sheet(rng: np.random.Generator, side: int) -> np.ndarray:
             pitch = half[::-1] * [1, -1] / np.hypot(*half) * 2 * max(width, 2)
             for stripe in centre + pitch * np.arange(repeats)[:, None]:
                 pen.line([*(stripe - half), *(stripe + half)], fill=fill, width=max(1, round(width)))
-    return np.asarray(
-        Image.blend(sheet.reduce(2), _clouds(rng, side, int(rng.integers(4, 80))), 0.3 * rng.random() ** 2)
-    )
+    texture = _clouds(rng, side, int(rng.integers(4, 80)))
+    return np.asarray(Image.blend(sheet.reduce(2), texture, 0.3 * rng.random() ** 2))
 
 
 def _clouds(rng: np.random.Generator, side: int, cells: int) -> Image.Image:

@@ -38,15 +38,13 @@ class Painter:
 
         paints = np.stack([*(scenes[name] for name in self._colors), np.ones((count, 3))], -1)
         frames = self._tensor(light[..., None] * paints) @ weights[:, :-1]
-        frames = (
-            frames.addcmul_(backdrop, 1 - weights[:, -1:]).clamp_(max=1).view(count, 3, *layers.shape[2:])
-        )
+        frames.addcmul_(backdrop, 1 - weights[:, -1:]).clamp_(max=1)
+        frames = frames.view(count, 3, *layers.shape[2:])
 
         # All parts share a lamp, so the robot's mean shading stands for each part's.
         totals = weights.sum(-1)
-        shading, gloss = (torch.stack([totals[:, :parts].sum(1), totals[:, parts]]) / (totals[:, -1] + 1e-6))[
-            ..., None
-        ]
+        area = totals[:, -1:] + 1e-6
+        shading, gloss = totals[:, :parts].sum(1, keepdim=True) / area, totals[:, parts, None] / area
         lit = {
             name: (self._tensor(light) * (self._tensor(scenes[name]) * shading + gloss)).clamp(max=1)
             for name in self._colors

@@ -13,9 +13,8 @@ class Sensor:
     def __init__(self, side: int, rng: np.random.Generator, device: torch.device) -> None:
         # Windows on one sheet of noise cost a fraction of drawing fresh numbers for every pixel.
         sheet = rng.standard_normal((3, GRAIN_SHEET + side, GRAIN_SHEET + side), np.float32)
-        self._grain = (
-            torch.from_numpy(sheet).to(device).unfold(1, side, 1).unfold(2, side, 1).permute(1, 2, 0, 3, 4)
-        )
+        windows = torch.from_numpy(sheet).to(device).unfold(1, side, 1).unfold(2, side, 1)
+        self._grain = windows.permute(1, 2, 0, 3, 4)
         pixel = torch.arange(side, device=device)
         self._gap = (pixel[:, None] - pixel).abs()
 
@@ -45,9 +44,8 @@ class Sensor:
         for channel, cosines, block, scale in zip(ycc.split([1, 2], 1), self._cosines, (4, 8), (1, 2)):
             frequency = torch.arange(side, device=frames.device) % block
             quantum = step.view(-1, 1, 1, 1) * scale * (1 + (frequency[:, None] + frequency) ** 2 / 8)
-            channels.append(
-                cosines.T @ ((cosines @ channel @ cosines.T / quantum).round() * quantum) @ cosines
-            )
+            rounded = (cosines @ channel @ cosines.T / quantum).round() * quantum
+            channels.append(cosines.T @ rounded @ cosines)
         return (self._to_rgb @ torch.cat(channels, 1).flatten(2)).view_as(frames)
 
 
