@@ -5,20 +5,27 @@ from torch import Tensor, nn
 
 from acci_train.regressor import Regressor
 from acci_train.tasks import Task
+from acci_train.vae.slots import Slots
 
 
 class Decoder(nn.Module):
     """Strokes stay sharp and learn from few frames, where deconvolutions blur a pole for a long time."""
 
     pixels: Tensor
+    from_slots: Tensor
 
-    def __init__(self, task: Task, slots: int) -> None:
+    def __init__(self, task: Task, slots: Slots) -> None:
         super().__init__()
         self._parts = parts = len(task.parts)
         self._side = side = task.camera.width
-        self.place = Regressor(slots, 4 * parts, 64)
-        self.paint = nn.Linear(slots, 3 * (parts + 1))
-        nn.init.zeros_(self.paint.weight)
+        self.place = Regressor(len(slots), 4 * parts, 64)
+        # A colour that has slots is drawn straight from them. Only the others are learned.
+        from_slots = torch.zeros(3, parts + 1, len(slots))
+        for index, name in enumerate([*(f"{part.name}.color" for part in task.parts), "backdrop"]):
+            if name in slots.of:
+                from_slots[:, index, slots.of[name]] = torch.eye(3)
+        self.register_buffer("from_slots", from_slots.flatten(0, 1))
+        self.paint = nn.Linear(len(slots), 3 * (parts + 1))
         self.log_radius = nn.Parameter(torch.zeros(parts, 1))
         self.depth_order = nn.Parameter(torch.zeros(parts, 1))
         line = torch.arange(side) + 0.5 - side / 2
@@ -41,5 +48,6 @@ class Decoder(nn.Module):
         claim = cover * (4 * self.depth_order).exp()
         robot = cover.sum(1, keepdim=True).clamp(max=1)
         weights = torch.cat([robot * claim / (claim.sum(1, keepdim=True) + 1e-6), 1 - robot], 1)
-        colors = 0.5 + self.paint(latent).view(-1, 3, self._parts + 1)
+        scaled = latent @ self.from_slots.T + (1 - self.from_slots.sum(1)) * self.paint(latent)
+        colors = (scaled.view(-1, 3, self._parts + 1) + 1) / 2
         return (colors @ weights).view(-1, 3, self._side, self._side)

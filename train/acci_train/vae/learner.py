@@ -32,7 +32,7 @@ class VaeLearner(nn.Module):
         self.settings = settings
         self.encoder = Encoder(task, slots, settings.channels)
         self.encoder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.decoder = Decoder(task, len(slots))
+        self.decoder = Decoder(task, slots)
         self.register_buffer(
             "changed_by", torch.from_numpy(np.array([slots.moved_by(name) for name in causes]))
         )
