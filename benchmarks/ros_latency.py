@@ -58,7 +58,7 @@ def play(harness, publisher, heard, frames, count):
         heard.clear()
         sent = time.monotonic()
         publisher.publish(frame)
-        due += 1 / RATE_HZ
+        due = max(due + 1 / RATE_HZ, sent + 0.5 / RATE_HZ)  # A camera sends no burst after a pause.
         harness.spin_for(due - time.monotonic())
         times += [at - sent for at in heard[:1] if index >= 5]
     return times
@@ -101,7 +101,8 @@ def measure(harness, arguments, size, reliability):
         f"{size[0]}x{size[1]} {reliability.lower():11}  p50 {ours[0]:.2f} / {bare[0]:.2f} ms = "
         f"{ours[0] / bare[0]:.2f}  p99 {ours[1]:.2f} / {bare[1]:.2f} ms = {ours[1] / bare[1]:.2f}  "
         f"received {counts['frames received']} of {arguments.rounds * arguments.frames}, "
-        f"lost {counts['frames lost']}; {statuses['acci_policy: safety'].message}",
+        f"lost {counts['frames lost']}, overtaken {counts['frames overtaken']}; "
+        f"{statuses['acci_policy: safety'].message}",
         flush=True,
     )
     for process in harness.processes.values():
