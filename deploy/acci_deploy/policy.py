@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from acci_calibration.camera import CameraModel
 from acci_calibration.files import read_camera
@@ -99,6 +100,11 @@ class Policy:
         (action,) = self._actor.run(None, {"latents": self._latents, "actions": self._actions})
         self._actions = _append(self._actions, action)
         return Step(action[0].astype(float), latent[0], frame, float(misfit[0]))
+
+    def set_past_actions(self, actions: ArrayLike) -> None:
+        """Say what the motor really got on the last steps, oldest first, where it was not their action."""
+        applied = np.atleast_2d(np.asarray(actions))
+        self._actions[0, -len(applied) :] = applied
 
     def reconstruct(self, latent: np.ndarray) -> np.ndarray:
         """The uint8 RGB picture that a latent describes."""

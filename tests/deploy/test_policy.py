@@ -35,6 +35,17 @@ def test_a_loaded_policy_is_reset_and_history_matters(example_bundle):
     assert 30 < np.abs(first).max() <= 300
 
 
+def test_past_actions_can_be_corrected(example_bundle):
+    def second_action(correct):
+        policy = Policy.load(example_bundle)
+        policy.set_past_actions(correct(policy.step(frames()[0]).action))
+        return policy.step(frames()[1]).action
+
+    unchanged = actions(Policy.load(example_bundle), frames(2))[1]
+    assert second_action(lambda own: own) == unchanged
+    assert second_action(lambda own: -own) != unchanged
+
+
 def test_a_larger_wider_frame_is_cropped_and_averaged(example_bundle):
     large = np.pad(
         frames().repeat(3, 1).repeat(3, 2), [(0, 0), (0, 0), (50, 50), (0, 0)], constant_values=255

@@ -9,7 +9,6 @@ import numpy as np
 
 from acci_calibration.camera import CameraModel
 from acci_calibration.errors import CalibrationError
-from acci_deploy.bundle import Bundle
 from acci_deploy.errors import UserError
 from acci_deploy.frames import camera_from_info, decode_frame, header_stamp_ns
 from acci_deploy.frames.stamps import SECOND_NS
@@ -44,12 +43,6 @@ class Turn:
         return StepRecord.of(self.message, index=self.index, reset=self.reset, action=actions).to_data()
 
 
-class _LivePolicy(Policy):
-    def remember(self, applied: np.ndarray) -> None:
-        """Replace the latest action in the history with what the motor got."""
-        self._actions[0, -1] = applied
-
-
 class Pilot:
     """Thins, decodes, acts and guards. `now_ns` is arrival time throughout. One thread at a time."""
 
@@ -58,7 +51,7 @@ class Pilot:
             raise UserError("No bundle was given. Set the parameter `bundle` to a bundle's folder.")
         self.settings = settings
         calibration = Path(settings.calibration).expanduser() if settings.calibration else None
-        self.policy = _LivePolicy(Bundle.open(settings.bundle), settings.provider, calibration)
+        self.policy = Policy.load(settings.bundle, settings.provider, calibration)
         self.manifest = manifest = self.policy.manifest
         self.guard = Guard(manifest, settings, judge_scene=not settings.probe)
         self.period_ns = round(SECOND_NS / manifest.control_rate_hz)
@@ -123,7 +116,7 @@ class Pilot:
             self._pacer.reset()  # The next frame can stand in for this one.
             raise
         applied = self._guarded(step, stamp_ns, time_ns, now_ns)
-        self.policy.remember(applied)
+        self.policy.set_past_actions(applied)
         poisoned = self.guard.fault and self.guard.fault.cause == "not finite"
         self._stepped_ns = None if poisoned else now_ns
         self._steps += 1

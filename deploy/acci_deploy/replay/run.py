@@ -5,15 +5,15 @@ from pathlib import Path
 
 import pydantic_core
 
-from acci_deploy.bundle import Bundle
 from acci_deploy.errors import UserError
 from acci_deploy.progress import progress_bar
+from acci_deploy.policy import Policy
 from acci_deploy.recordings import open_recording
 from acci_deploy.recordings.writer import write_bag
 from acci_deploy.replay.pictures import Pictures, Snapshot
 from acci_deploy.replay.report.replay_page import render_replay
 from acci_deploy.replay.schedule import Schedule
-from acci_deploy.replay.stepping import ReplayPolicy, ahead, use_calibration
+from acci_deploy.replay.stepping import act, ahead, use_calibration
 from acci_deploy.replay.summary import Summary, summarize
 from acci_deploy.replay.trace import Trace
 from acci_deploy.replay.trips import TripFinder
@@ -38,7 +38,7 @@ def replay(
     """Run a bundle on a bag or a video, and write `OUTPUTS` into the folder `out`."""
     if path.resolve() == (out / MCAP).resolve():
         raise UserError(f"{path} would be replaced by its own replay. Choose another --out.")
-    policy = ReplayPolicy(Bundle.open(bundle), provider, camera)
+    policy = Policy.load(bundle, provider, camera)
     with staged(out, OUTPUTS, overwrite) as scratch, open_recording(path, topic) as recording:
         if command_topic and recording.bag is None:
             raise UserError(f"{path} is a video, which has no topics. Leave out --command-topic.")
@@ -57,14 +57,14 @@ def replay(
 
 
 def _step_through(
-    schedule: Schedule, policy: ReplayPolicy, trips: TripFinder, mcap: Path
+    schedule: Schedule, policy: Policy, trips: TripFinder, mcap: Path
 ) -> tuple[Trace, list[Snapshot]]:
     """Reading, acting and writing each have a thread."""
     recording, trace = schedule.recording, Trace(policy.manifest)
     with (
         write_bag(mcap, compress=False) as writer,
         closing(ahead(schedule)) as cues,
-        closing(ahead((cue, policy.act(cue)) for cue in cues)) as steps,
+        closing(ahead((cue, act(policy, cue)) for cue in cues)) as steps,
         progress_bar("Replaying", recording.frame_count) as advance_to,
     ):
         pictures = Pictures(policy, writer, recording.frame_count)

@@ -14,7 +14,7 @@ _MOST_UNFAMILIAR_WHEN_MIXED = 0.5
 
 
 def misfit_limit(manifest: Manifest) -> float:
-    """Training has frames where the robot cannot be seen, and they can lift its 99% to any scene's misfit."""
+    """Training's limit is set by its worst clutter, and foreign scenes can come near it."""
     return min(manifest.reference.misfit_limit, 2 * manifest.reference.misfit_median)
 
 

@@ -17,16 +17,13 @@ T = TypeVar("T")
 _BATCH, _BATCHES_AHEAD = 4, 2
 
 
-class ReplayPolicy(Policy):
-    """A policy whose history can be told what the node did."""
-
-    def act(self, cue: Cue) -> Step:
-        if cue.reset:
-            self.reset()
-        # With the node's own actions in the history, a late start or a rounding error is not fed back.
-        if cue.node_past_actions:
-            self._actions[0] = cue.node_past_actions
-        return self.step(cue.frame.rgb)
+def act(policy: Policy, cue: Cue) -> Step:
+    if cue.reset:
+        policy.reset()
+    # With the node's own actions in the history, a late start or a rounding error is not fed back.
+    if cue.node_past_actions:
+        policy.set_past_actions(cue.node_past_actions)
+    return policy.step(cue.frame.rgb)
 
 
 def use_calibration(policy: Policy, recording: Recording) -> str | None:

@@ -11,7 +11,7 @@ from acci_deploy.safety.faults import Fault, Streak
 LEAST_TRUST = 0.75
 _TOLERATED_DOUBT = 1.0
 _FOREIGN_FRAMES = 6  # At the least: weaker signs take more.
-# Training has frames that hide the robot, and they can lift the limit to any scene's misfit.
+# The limit is a tail statistic that varies from run to run, so it is held to this many medians.
 _MISFIT_RATIOS = 2.5, 3.5
 _OUTSIDE_FRAMES = 3
 _LINGER_S = 0.3
