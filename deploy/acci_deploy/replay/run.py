@@ -6,8 +6,8 @@ from pathlib import Path
 import pydantic_core
 
 from acci_deploy.errors import UserError
-from acci_deploy.progress import progress_bar
 from acci_deploy.policy import Policy
+from acci_deploy.progress import progress_bar
 from acci_deploy.recordings import open_recording
 from acci_deploy.recordings.writer import write_bag
 from acci_deploy.replay.pictures import Pictures, Snapshot
