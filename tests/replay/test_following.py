@@ -9,7 +9,8 @@ from acci_deploy.step_record import StepRecord
 
 # No thinning rule would pick these.
 USED = [index for index in range(60) if index % 7 not in (2, 3)]
-RESETS = USED[0], USED[25]
+# The second is early enough for the history to fill again.
+RESETS = USED[0], USED[5]
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def node_bag(camera_bag, pictures, policy):
                 action = policy.step(pictures[index]).action
                 actions[index] = action[0]
                 if cap is not None:
-                    policy._actions[0, -1] = applied = action.clip(-cap, cap)
+                    policy.set_past_actions(applied := action.clip(-cap, cap))
                     action = [*action, *applied]
                 seen = bag.image(0, 255 - pictures[index]) if other_transport else image
                 seen.header = image.header

@@ -35,6 +35,8 @@ class FactorReadings:
         return statuses
 
     def _status(self, factor: Factor, reading: np.ndarray, error: np.ndarray, current: bool) -> Status:
+        if not factor.name.startswith("camera."):
+            reading = reading.clip(0)  # A very sharp or clean picture can read a little under zero.
         trained = f"{_numbers(factor.low)} to {_numbers(factor.high)}"
         values = {
             "reading": _numbers(reading) if self._count else "none",
