@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from acci_deploy import Policy, Step
 
-PANEL = 192
+PANEL, LINE = 192, 18
 
 
 class Video:
@@ -17,15 +17,17 @@ class Video:
 
     def add(self, caption: str, frame: np.ndarray, step: Step) -> None:
         panels = {
-            caption: frame,
+            "camera": frame,
             "policy input": step.frame,
             "reconstruction": self._policy.reconstruct(step.latent),
         }
-        picture = Image.new("RGB", (PANEL * len(panels), PANEL + 18), "white")
+        picture = Image.new("RGB", (PANEL * len(panels), PANEL + 2 * LINE), "white")
+        pen = ImageDraw.Draw(picture)
+        pen.text((4, LINE + PANEL + 3), caption, "black")
         for index, (title, pixels) in enumerate(panels.items()):
             panel = Image.fromarray(pixels).resize((PANEL, PANEL), Image.Resampling.NEAREST)
-            picture.paste(panel.crop((0, 0, PANEL - 1, PANEL)), (index * PANEL, 18))
-            ImageDraw.Draw(picture).text((index * PANEL + 4, 3), title, "black")
+            picture.paste(panel.crop((0, 0, PANEL - 1, PANEL)), (index * PANEL, LINE))
+            pen.text((index * PANEL + 4, 3), title, "black")
         self._pictures.append(picture.quantize(method=Image.Quantize.FASTOCTREE))
 
     def save(self, path: Path) -> None:
