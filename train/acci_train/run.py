@@ -73,6 +73,7 @@ class Run:
         try:
             with partial.open("wb") as file:
                 torch.save(state | {"iteration": trainer.iteration}, file)
+                file.flush()
                 os.fsync(file.fileno())
             partial.replace(self.checkpoint)
         finally:
