@@ -51,7 +51,7 @@ class Randomization:
         share = np.where(factors[CLUTTER][:, 0], TRUE_COLOR_SHARE_IN_CLUTTER, TRUE_COLOR_SHARE_PLAIN)
         true_colors = rng.random(len(qpos)) < share
         for part in self._task.parts:
-            colors = factors[f"{part.name}.color"]
+            colors = factors[part.color_factor]
             colors[true_colors] = part.color + TRUE_COLOR_SPREAD * (colors[true_colors] - part.color)
         return {STATE: qpos, **factors, **draw_styles(self._task, rng, len(qpos))}
 

@@ -17,7 +17,7 @@ def plain(task: Task) -> dict[str, Case]:
     nudges = dict(zip(CAMERA_FACTORS, (0.03, 0.03, 0.03, 1)), **{"camera.pan": 1, "camera.tilt": 1})
     return {
         "nominal": lambda rng: {},
-        "repainted": lambda rng: {f"{part.name}.color": tuple(rng.random(3)) for part in task.parts},
+        "repainted": lambda rng: {part.color_factor: tuple(rng.random(3)) for part in task.parts},
         "camera nudged": lambda rng: {name: (size * rng.choice([-1, 1]),) for name, size in nudges.items()},
     }
 

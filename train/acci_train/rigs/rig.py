@@ -26,7 +26,7 @@ class Rig(ABC):
         self._number = {name: value[0] for name, value in values.items()}
         self.delay = self._number["control.delay"] * task.period
         self.camera_rate_hz = self._number["camera.rate"]
-        self.colors = np.array([values[f"{part.name}.color"] for part in task.parts])
+        self.colors = np.array([values[part.color_factor] for part in task.parts])
 
         offsets = np.array([[self._number[name] for name in CAMERA_FACTORS]], float)
         turns = np.array([[self._number["camera.pan"], self._number["camera.tilt"]]], float)

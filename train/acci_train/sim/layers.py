@@ -65,9 +65,6 @@ class LayerRenderer:
             self._device
         )
 
-    def close(self) -> None:
-        self._canvas.close()
-
     def _sizes(self, shape: np.ndarray) -> np.ndarray:
         """No real part has quite its model's shape."""
         sizes = self._task.model.geom_size[self._geoms]

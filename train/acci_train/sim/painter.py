@@ -18,7 +18,7 @@ COMPRESSION_STEP = 0.09
 class Painter:
     def __init__(self, task: Task, rng: np.random.Generator, device: torch.device) -> None:
         self._device = device
-        self._colors = [f"{part.name}.color" for part in task.parts]
+        self._colors = [part.color_factor for part in task.parts]
         self._clutter = Clutter(task.camera.width, rng, device)
         self._sensor = Sensor(task.camera.width, rng, device)
 

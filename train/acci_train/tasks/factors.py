@@ -47,11 +47,11 @@ class Factor:
 
 
 def list_factors(colors: dict[str, np.ndarray], ranges: dict[str, tuple[float, float]]) -> dict[str, Factor]:
-    """Every factor of a model whose parts have these `colors`, with a task's `ranges` applied."""
+    """Every factor of a model with these `colors` by factor name, with a task's `ranges` applied."""
     positive = (0, math.inf)
     factors = [
         *(Factor(name, "deg" if name == "camera.roll" else "m", (0,)) for name in CAMERA_FACTORS),
-        *(Factor(f"{part}.color", "rgb", tuple(color), (0, 1)) for part, color in colors.items()),
+        *(Factor(name, "rgb", tuple(color), (0, 1)) for name, color in colors.items()),
         Factor("backdrop", "rgb", (0, 0, 0), (0, 1)),
         Factor(CLUTTER, "share", (0,), (0, 1)),
         Factor("light", "ratio", (1,), positive),

@@ -38,6 +38,10 @@ class Part:
     pivot: int | None
     """Which end it swings about, if it hangs from a hinge by one."""
 
+    @property
+    def color_factor(self) -> str:
+        return f"{self.name}.color"
+
 
 def read_joints(model: mujoco.MjModel) -> list[Joint]:
     units = {int(mujoco.mjtJoint.mjJNT_SLIDE): "m", int(mujoco.mjtJoint.mjJNT_HINGE): "rad"}

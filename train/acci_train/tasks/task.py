@@ -35,7 +35,7 @@ class Task:
         self.parts = read_parts(self.model)
         geoms = [part.geom for part in self.parts]
         self.camera = read_camera(self.model, settings.camera, settings.image_size, geoms)
-        self.factors = list_factors({part.name: part.color for part in self.parts}, settings.factors)
+        self.factors = list_factors({part.color_factor: part.color for part in self.parts}, settings.factors)
         self.limits = {joint.name: joint.limits for joint in self.joints if joint.limits}
         self._check_joint_names()
 

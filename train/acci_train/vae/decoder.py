@@ -21,7 +21,7 @@ class Decoder(nn.Module):
         self.place = Regressor(len(slots), 4 * parts, 64)
         # A colour that has slots is drawn straight from them. Only the others are learned.
         from_slots = torch.zeros(3, parts + 1, len(slots))
-        for index, name in enumerate([*(f"{part.name}.color" for part in task.parts), "backdrop"]):
+        for index, name in enumerate([*(part.color_factor for part in task.parts), "backdrop"]):
             if name in slots.of:
                 from_slots[:, index, slots.of[name]] = torch.eye(3)
         self.register_buffer("from_slots", from_slots.flatten(0, 1))

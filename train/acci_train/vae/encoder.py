@@ -36,7 +36,7 @@ class Encoder(nn.Module):
         self.register_buffer("geometry_std", torch.ones(8 * parts))
 
         self._trust = slots.trust
-        colored = [*(f"{part.name}.color" for part in task.parts), "backdrop"]
+        colored = [*(part.color_factor for part in task.parts), "backdrop"]
         self._colors_with_slots = [index for index, name in enumerate(colored) if name in slots.of]
         self._sensor_slots = len(slots) - slots.pose.stop - 3 * len(self._colors_with_slots)
         self.read_pose = Regressor(10 * parts, slots.pose.stop - 1, 96)
