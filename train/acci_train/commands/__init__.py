@@ -1,9 +1,10 @@
 """The command-line verbs that need the `train` extra. Each imports its libraries only when it runs."""
 
+from importlib import import_module
+from pkgutil import iter_modules
+
 import typer
 
-from acci_train.commands import evaluate, record, train
-
 app = typer.Typer()
-for module in (train, evaluate, record):
-    app.add_typer(module.app)
+for module in iter_modules(__path__):
+    app.add_typer(import_module(f"{__name__}.{module.name}").app)

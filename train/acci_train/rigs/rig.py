@@ -38,7 +38,8 @@ class Rig(ABC):
         backdrop = np.full((size[1], size[0], 3), 255 * np.array(values["backdrop"]), np.float32)
         if clutter:
             backdrop += clutter * (draw_room(self._rng, size) - backdrop)
-        self._backdrop = backdrop.round().astype(np.uint8)
+        self.backdrop = backdrop.round().astype(np.uint8)
+        """Before `light` is applied."""
         self._open()
         self.reset()
 
@@ -64,7 +65,7 @@ class Rig(ABC):
     def frame(self) -> np.ndarray:
         """What the camera sees now: uint8 RGB (height, width, 3)."""
         robot, covered = self.render()
-        frame = cv2.copyTo(robot, covered.astype(np.uint8), self._backdrop.copy())
+        frame = cv2.copyTo(robot, covered.astype(np.uint8), self.backdrop.copy())
         if (light := self._number["light"]) != 1:
             frame = cv2.convertScaleAbs(frame, alpha=light)
         zoom = np.tan(np.radians(self.task.camera.fovy_deg) / 2) / np.tan(np.radians(self.fovy_deg) / 2)

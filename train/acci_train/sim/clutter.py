@@ -7,14 +7,16 @@ import torch
 from PIL import Image, ImageDraw
 from torch import Tensor
 
+from acci_train.tasks import Task
+
 SHEETS = 192
 
 
 class Clutter:
     """A bank of sheets. A backdrop is a window on one, with its channels reordered and perhaps inverted."""
 
-    def __init__(self, side: int, rng: np.random.Generator, device: torch.device) -> None:
-        self._side = side
+    def __init__(self, task: Task, rng: np.random.Generator, device: torch.device) -> None:
+        self._side = side = task.camera.width
         sheets = np.stack([_draw_sheet(rng, 3 * side) for _ in range(SHEETS)])
         self._sheets = torch.from_numpy(sheets).permute(0, 3, 1, 2).contiguous().to(device)
         self._orders = torch.tensor(list(permutations(range(3))), device=device)

@@ -19,7 +19,7 @@ class Painter:
     def __init__(self, task: Task, rng: np.random.Generator, device: torch.device) -> None:
         self._device = device
         self._colors = [part.color_factor for part in task.parts]
-        self._clutter = Clutter(task.camera.width, rng, device)
+        self._clutter = Clutter(task, rng, device)
         self._sensor = Sensor(task.camera.width, rng, device)
 
     def __call__(

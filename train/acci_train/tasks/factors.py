@@ -21,7 +21,14 @@ class Factor:
     """One value, or three for a colour."""
     possible: tuple[float, float] = (-math.inf, math.inf)
     widest: tuple[float, float] | None = None
-    """How far randomization may go. None keeps the factor nominal."""
+    """How far randomization may go. None keeps the factor at `usual`."""
+    measured: tuple[float, ...] | None = None
+    """Its value on the robot that the task was adapted to."""
+
+    @property
+    def usual(self) -> tuple[float, ...]:
+        """Where randomization widens from."""
+        return self.measured or self.nominal
 
     @property
     def has_slot(self) -> bool:
@@ -29,12 +36,12 @@ class Factor:
         return self.widest is not None and self.name not in (*CONTROL_FACTORS, CLUTTER)
 
     def bounds(self, width: float) -> tuple[np.ndarray, np.ndarray]:
-        """The range that lies a share `width` of the way from nominal to the widest."""
-        nominal = np.array(self.nominal)
+        """The range that lies a share `width` of the way from usual to the widest."""
+        usual = np.array(self.usual)
         if self.widest is None:
-            return nominal, nominal
+            return usual, usual
         low, high = self.widest
-        centre = (1 - width) * nominal.clip(low, high)
+        centre = (1 - width) * usual.clip(low, high)
         return centre + width * low, centre + width * high
 
     def check(self, values: tuple[float, ...]) -> None:
@@ -46,8 +53,12 @@ class Factor:
                 )
 
 
-def list_factors(colors: dict[str, np.ndarray], ranges: dict[str, tuple[float, float]]) -> dict[str, Factor]:
-    """Every factor of a model with these `colors` by factor name, with a task's `ranges` applied."""
+def list_factors(
+    colors: dict[str, np.ndarray],
+    ranges: dict[str, tuple[float, float]],
+    measured: dict[str, tuple[float, ...]],
+) -> dict[str, Factor]:
+    """Every factor of a model with these `colors` by factor name, with a task's settings applied."""
     positive = (0, math.inf)
     factors = [
         *(Factor(name, "deg" if name == "camera.roll" else "m", (0,)) for name in CAMERA_FACTORS),
@@ -61,9 +72,15 @@ def list_factors(colors: dict[str, np.ndarray], ranges: dict[str, tuple[float, f
         Factor("motor.gain", "ratio", (1,)),
     ]
     by_name = {factor.name: factor for factor in factors}
-    for name, (low, high) in ranges.items():
+    for name in [*ranges, *measured]:
         if name not in by_name:
             raise UserError(f"there is no factor {name}. {suggest(name, list(by_name))}")
+    for name, values in measured.items():
+        if len(values) != (size := len(by_name[name].nominal)):
+            raise UserError(f"the measured {name} must have {size} values, not {len(values)}.")
+        by_name[name].check(values)
+        by_name[name] = replace(by_name[name], measured=values)
+    for name, (low, high) in ranges.items():
         if low >= high:
             raise UserError(f"the range of {name} must rise, but is [{low:g}, {high:g}].")
         by_name[name].check((low, high))

@@ -34,3 +34,7 @@ class TaskSettings(Settings):
     """Added to the reward in training, and to no reported figure."""
     factors: dict[str, tuple[float, float]] = Field(default_factory=dict)
     """The widest range of each randomized factor, in its unit."""
+    measured: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    """Factors as found on one robot. Randomization centres on them. `adapt` writes these."""
+    backdrop_picture: str | None = None
+    """A picture of that robot's backdrop as the camera frames it, relative to this file."""

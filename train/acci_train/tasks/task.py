@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import mujoco
 import numpy as np
 
@@ -14,7 +15,7 @@ from acci_train.tasks.robot import read_actions, read_joints, read_parts
 from acci_train.tasks.settings import JointSettings, TaskSettings
 
 BUILT_IN = Path(__file__).parent
-TASK_YAML = "task.yaml"
+TASK_YAML, BACKDROP_PNG = "task.yaml", "backdrop.png"
 
 
 class Task:
@@ -35,7 +36,12 @@ class Task:
         self.parts = read_parts(self.model)
         geoms = [part.geom for part in self.parts]
         self.camera = read_camera(self.model, settings.camera, settings.image_size, geoms)
-        self.factors = list_factors({part.color_factor: part.color for part in self.parts}, settings.factors)
+        colors = {part.color_factor: part.color for part in self.parts}
+        self.factors = list_factors(colors, settings.factors, settings.measured)
+        self.backdrop = (
+            _read_picture(folder / settings.backdrop_picture) if settings.backdrop_picture else None
+        )
+        """uint8 RGB, where the task has a backdrop of its own."""
         self.limits = {joint.name: joint.limits for joint in self.joints if joint.limits}
         self._check_joint_names()
 
@@ -63,6 +69,10 @@ class Task:
     def to_scaled(self, action: np.ndarray) -> np.ndarray:
         return 2 * (action - self.action_low) / (self.action_high - self.action_low) - 1
 
+    def joint_forces(self, action: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> np.ndarray:
+        """What motors of nominal strength put on the joints (..., joints), for actions (..., actions)."""
+        return action @ np.eye(len(self.joints))[self.model.actuator_trnid[:, 0]]
+
     def outcome(self, qpos: np.ndarray, action_change: np.ndarray) -> Outcome:
         position = {joint.name: qpos[..., index] for index, joint in enumerate(self.joints)}
         return Outcome(position, self.limits, action_change)
@@ -76,7 +86,11 @@ class Task:
         folder.mkdir(parents=True)
         name = self._model_path.name
         (folder / name).write_bytes(self._model_text)
-        write_settings(self.settings.model_copy(update={"model": name}), folder / TASK_YAML)
+        files = {"model": name}
+        if self.backdrop is not None:
+            files["backdrop_picture"] = BACKDROP_PNG
+            (folder / BACKDROP_PNG).write_bytes(cv2.imencode(".png", self.backdrop[..., ::-1])[1].tobytes())
+        write_settings(self.settings.model_copy(update=files), folder / TASK_YAML)
         try:
             mujoco.MjModel.from_xml_path(str(folder / name))
         except ValueError as error:
@@ -93,6 +107,13 @@ class Task:
         for term in terms:
             if isinstance(term, OffLimits) and term.joint not in self.limits:
                 raise UserError(f"off_limits names the joint {term.joint}, which has no range.")
+
+
+def _read_picture(path: Path) -> np.ndarray:
+    picture = cv2.imread(str(path), cv2.IMREAD_COLOR) if path.is_file() else None
+    if picture is None:
+        raise UserError(f"the backdrop {path} is missing, or is not a picture.")
+    return np.ascontiguousarray(picture[..., ::-1])
 
 
 def load_task(name_or_file: str | Path) -> Task:
