@@ -2,6 +2,7 @@
 
 import copy
 import math
+from functools import cached_property
 
 import mujoco
 import numpy as np
@@ -15,13 +16,22 @@ class MujocoRig(Rig):
         self._model = copy.copy(self.task.model)
         self._model.actuator_ctrllimited[:] = 0  # `apply` clips, and a strong motor may pass the limit.
         self._data = mujoco.MjData(self._model)
-        self._canvas = Canvas(self.task, self.size, self.fovy_deg, self.colors)
-        headlight = self._canvas.model.vis.headlight
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        """Made on first use, so that a rig that is never looked at needs no GL."""
+        canvas = Canvas(self.task, self.size, self.fovy_deg, self.colors)
+        headlight = canvas.model.vis.headlight
         headlight.ambient[:], headlight.diffuse[:], headlight.specular[:] = 0.45, 0.55, 0.1
+        return canvas
 
     @property
     def qpos(self) -> np.ndarray:
         return self._data.qpos.copy()
+
+    @property
+    def qvel(self) -> np.ndarray:
+        return self._data.qvel.copy()
 
     def render(self) -> tuple[np.ndarray, np.ndarray]:
         width, height = self.size
@@ -31,7 +41,8 @@ class MujocoRig(Rig):
         return rgb[::-1], depth[::-1] < 1
 
     def close(self) -> None:
-        self._canvas.close()
+        if canvas := vars(self).pop("_canvas", None):
+            canvas.close()
 
     def _place(self, qpos: np.ndarray) -> None:
         mujoco.mj_resetData(self._model, self._data)

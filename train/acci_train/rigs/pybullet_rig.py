@@ -56,9 +56,11 @@ class PybulletRig(Rig):
 
     @property
     def qpos(self) -> np.ndarray:
-        return np.array(
-            [state[0] for state in pybullet.getJointStates(self._robot, self._joints, **self._client)]
-        )
+        return self._state()[0]
+
+    @property
+    def qvel(self) -> np.ndarray:
+        return self._state()[1]
 
     def render(self) -> tuple[np.ndarray, np.ndarray]:
         width, height = self.size
@@ -69,7 +71,12 @@ class PybulletRig(Rig):
         return rgb, np.asarray(bodies).reshape(height, width) >= 0
 
     def close(self) -> None:
-        pybullet.disconnect(**self._client)
+        if self._client:
+            pybullet.disconnect(self._client.pop("physicsClientId"))
+
+    def _state(self) -> np.ndarray:
+        states = pybullet.getJointStates(self._robot, self._joints, **self._client)
+        return np.array([state[:2] for state in states]).T
 
     def _place(self, qpos: np.ndarray) -> None:
         for joint, position in zip(self._joints, qpos):

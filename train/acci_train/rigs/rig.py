@@ -11,7 +11,7 @@ from acci_train.rigs.shifts import Shifts, shiftable
 from acci_train.tasks import Task
 from acci_train.tasks.camera import move_camera
 from acci_train.tasks.factors import CAMERA_FACTORS, CLUTTER
-from acci_train.tasks.rewards import total
+from acci_train.tasks.rewards import Outcome, total
 
 RigT = TypeVar("RigT", bound="Rig")
 
@@ -57,10 +57,13 @@ class Rig(ABC):
         if seconds > 0:
             self._simulate(self._number["motor.gain"] * self._action, seconds)
 
+    def outcome(self) -> Outcome:
+        change = self.task.to_scaled(self._action) - self.task.to_scaled(self._last_action)
+        return self.task.outcome(self.qpos, change)
+
     def score(self) -> float:
         """The task's reward now, without shaping."""
-        change = self.task.to_scaled(self._action) - self.task.to_scaled(self._last_action)
-        return float(total(self.task.settings.reward, self.task.outcome(self.qpos, change)))
+        return float(total(self.task.settings.reward, self.outcome()))
 
     def frame(self) -> np.ndarray:
         """What the camera sees now: uint8 RGB (height, width, 3)."""
@@ -93,12 +96,17 @@ class Rig(ABC):
     def qpos(self) -> np.ndarray:
         """The joint positions, in the order of `task.joints`."""
 
+    @property
+    @abstractmethod
+    def qvel(self) -> np.ndarray: ...
+
     @abstractmethod
     def render(self) -> tuple[np.ndarray, np.ndarray]:
         """The bare robot as uint8 RGB, and which pixels it covers."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Closing twice is harmless."""
 
     @abstractmethod
     def _open(self) -> None: ...

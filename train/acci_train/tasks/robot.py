@@ -25,6 +25,13 @@ class Joint:
     def travel(self) -> tuple[float, float]:
         return self.limits or (-math.pi, math.pi)
 
+    def scaled(self, position: np.ndarray) -> np.ndarray:
+        """(..., 1) from -1 to 1 over its travel, or (..., 2): the cosine and sine, if it wraps."""
+        if self.wraps:
+            return np.stack([np.cos(position), np.sin(position)], -1)
+        low, high = self.travel
+        return ((np.asarray(position) - (low + high) / 2) / ((high - low) / 2))[..., None]
+
 
 @dataclass(frozen=True)
 class Part:

@@ -116,9 +116,13 @@ def _read_picture(path: Path) -> np.ndarray:
     return np.ascontiguousarray(picture[..., ::-1])
 
 
+def built_in_tasks() -> dict[str, Path]:
+    return {path.parent.name: path for path in sorted(BUILT_IN.glob(f"*/{TASK_YAML}"))}
+
+
 def load_task(name_or_file: str | Path) -> Task:
     """A built-in task by name, or a task's YAML file or folder."""
-    built_in = {path.parent.name: path for path in BUILT_IN.glob(f"*/{TASK_YAML}")}
+    built_in = built_in_tasks()
     path = built_in.get(str(name_or_file), Path(name_or_file).expanduser())
     if path.is_dir():
         path /= TASK_YAML
