@@ -9,7 +9,11 @@ import typer
 from acci_calibration.errors import CalibrationError
 from acci_deploy.errors import UserError
 
-TRAINING_LIBRARIES = {"mujoco", "onnxscript", "PIL", "pybullet", "tensorboard", "torch"}
+EXTRAS = {
+    "train": {"gymnasium", "mujoco", "onnxscript", "PIL", "pybullet", "scipy", "tensorboard", "torch"},
+    "explain": {"captum", "sklearn"},
+    "sweep": {"ray"},
+}
 
 
 def build_app() -> typer.Typer:
@@ -32,9 +36,10 @@ def main() -> None:
     except (UserError, CalibrationError, OSError) as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:
-        if error.name not in TRAINING_LIBRARIES:
+        extra = next((extra for extra, libraries in EXTRAS.items() if error.name in libraries), None)
+        if extra is None:
             raise
         sys.exit(
             f"Error: this command needs {error.name}, which the robot's install leaves out.\n"
-            'In the robot-acci checkout, run: pip install ".[train]"'
+            f'In the robot-acci checkout, run: pip install ".[{extra}]"'
         )

@@ -1,7 +1,9 @@
 """What `manifest.json` says about a bundle. docs/bundle.md describes the format."""
 
+from typing import Literal
+
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from acci_deploy.settings import Settings
 
@@ -27,8 +29,10 @@ class Camera(Settings):
 class History(Settings):
     frames: PositiveInt
     """Latents that the actor reads, the newest included."""
-    actions: PositiveInt
+    actions: NonNegativeInt
     """Past actions that the actor reads."""
+    stacked: PositiveInt | None = None
+    """Frames that the encoder reads at once, if it takes a stack."""
 
 
 class Action(Settings):
@@ -40,6 +44,9 @@ class Action(Settings):
     low: float
     high: float
     safe: float
+    """What a motor gets while the policy is not driving. A position servo is held where it is instead, and
+    has its start position here only to fill the actor's history."""
+    mode: Literal["effort", "velocity", "position"] = "effort"
 
     @model_validator(mode="after")
     def _safe_within_limits(self) -> "Action":
@@ -103,6 +110,8 @@ class Manifest(Settings):
     camera: Camera
     history: History
     actions: list[Action]
+    encoders: list[str] = Field(default_factory=list)
+    """The joints whose measured position the actor reads."""
     joints: list[Joint]
     slots: list[Slot]
     factors: list[Factor]
@@ -123,11 +132,20 @@ class Manifest(Settings):
     @property
     def input_shapes(self) -> dict[str, list[int]]:
         """Of the encoder's and the actor's inputs, by name."""
-        return {
-            "frame": [1, self.camera.height, self.camera.width, 3],
-            "latents": [1, self.history.frames, len(self.slots)],
-            "actions": [1, self.history.actions, len(self.actions)],
+        history, picture = self.history, [self.camera.height, self.camera.width, 3]
+        shapes = {"frames": [1, history.stacked, *picture]} if history.stacked else {"frame": [1, *picture]}
+        shapes |= {
+            "latents": [1, history.frames, len(self.slots)],
+            "actions": [1, history.actions, len(self.actions)],
+            "encoders": [1, history.frames, len(self.encoders)],
         }
+        return {name: shape for name, shape in shapes.items() if all(shape)}
+
+    @property
+    def measured_joints(self) -> list[str]:
+        """Those to read from JointState: the actor's encoders, then the other joints of position servos."""
+        servos = [action.joint for action in self.actions if action.mode == "position"]
+        return list(dict.fromkeys([*self.encoders, *servos]))
 
     @property
     def safe_action(self) -> np.ndarray:

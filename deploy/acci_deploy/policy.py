@@ -29,8 +29,8 @@ class Step:
     """In the order and units of `manifest.slots`."""
     frame: np.ndarray
     """The frame as the encoder saw it: uint8 RGB at the training size."""
-    misfit: float
-    """Pixels between where the robot's parts were found and where the latent puts them."""
+    misfit: float | None
+    """Pixels between where the robot's parts were found and where the latent puts them, if it says."""
 
 
 class Policy:
@@ -44,6 +44,7 @@ class Policy:
         self._provider = provider
         self._encoder = open_session(bundle.folder / "encoder.onnx", provider)
         self._actor = open_session(bundle.folder / "actor.onnx", provider)
+        self._actor_inputs = [node.name for node in self._actor.get_inputs()]
         inputs = {node.name: node.shape for node in (*self._encoder.get_inputs(), *self._actor.get_inputs())}
         if inputs != self.manifest.input_shapes:
             raise UserError(
@@ -87,24 +88,37 @@ class Policy:
 
     def reset(self) -> None:
         """Forget the history: the next frame is taken to show a robot at rest."""
-        self._latents: np.ndarray | None = None
-        self._actions = np.tile(self.manifest.safe_action, (1, self.manifest.history.actions, 1)).astype("f4")
+        rest = np.tile(self.manifest.safe_action.astype("f4"), (1, self.manifest.history.actions, 1))
+        self._histories: dict[str, np.ndarray] = {"actions": rest}
 
-    def step(self, rgb: np.ndarray) -> Step:
-        """Act on a uint8 RGB frame (height, width, 3) of any size."""
-        frame = self._to_training_camera(rgb)
-        latent, misfit = self._encoder.run(None, {"frame": frame[None]})
-        if self._latents is None:
-            self._latents = np.repeat(latent[:, None], self.manifest.history.frames, axis=1)
-        self._latents = _append(self._latents, latent)
-        (action,) = self._actor.run(None, {"latents": self._latents, "actions": self._actions})
-        self._actions = _append(self._actions, action)
-        return Step(action[0].astype(float), latent[0], frame, float(misfit[0]))
+    def step(self, rgb: np.ndarray, encoders: ArrayLike | None = None) -> Step:
+        """Act on a uint8 RGB frame (height, width, 3) of any size.
+
+        `encoders` are the positions, in metres or radians, of the joints in `manifest.encoders`, if any.
+        """
+        frame, length = self._to_training_camera(rgb), self.manifest.history.frames
+        if self.manifest.encoders:
+            self._remember("encoders", self._checked(encoders), length)
+        latent, misfit = self.encode(frame)
+        self._remember("latents", latent, length)
+        ((action,),) = self._actor.run(None, {name: self._histories[name] for name in self._actor_inputs})
+        self._remember("actions", action, self.manifest.history.actions)
+        return Step(action.astype(float), latent, frame, misfit)
+
+    def encode(self, frame: np.ndarray) -> tuple[np.ndarray, float | None]:
+        """The latent and the misfit of the next frame, which is at the training size."""
+        if stacked := self.manifest.history.stacked:
+            inputs = {"frames": self._remember("frames", frame, stacked)}
+        else:
+            inputs = {"frame": frame[None]}
+        latent, *misfit = self._encoder.run(None, inputs)
+        return latent[0], float(misfit[0][0]) if misfit else None
 
     def set_past_actions(self, actions: ArrayLike) -> None:
         """Say what the motor really got on the last steps, oldest first, where it was not their action."""
-        applied = np.atleast_2d(np.asarray(actions))
-        self._actions[0, -len(applied) :] = applied
+        applied, past = np.atleast_2d(np.asarray(actions)), self._histories["actions"][0]
+        if count := min(len(applied), len(past)):
+            past[-count:] = applied[-count:]
 
     def reconstruct(self, latent: np.ndarray) -> np.ndarray:
         """The uint8 RGB picture that a latent describes."""
@@ -123,7 +137,19 @@ class Policy:
             self._frame_map = FrameMap(self._training_camera, size, self._camera)
         return self._frame_map(rgb)
 
+    def _checked(self, encoders: ArrayLike | None) -> np.ndarray:
+        names = self.manifest.encoders
+        positions = np.ravel(np.asarray([] if encoders is None else encoders, np.float32))
+        if len(positions) != len(names):
+            raise UserError(
+                f"This bundle reads the encoders of {', '.join(names)}. Give `step` a position for each, "
+                f"not {len(positions)}."
+            )
+        return positions
 
-def _append(history: np.ndarray, newest: np.ndarray) -> np.ndarray:
-    """Drop the oldest entry of a (1, steps, size) history and add `newest` (1, size)."""
-    return np.concatenate([history[:, 1:], newest[:, None]], axis=1)
+    def _remember(self, name: str, newest: np.ndarray, length: int) -> np.ndarray:
+        """Push into a (1, length, ...) history. The first entry after a reset fills it."""
+        if (history := self._histories.get(name)) is None:
+            history = self._histories[name] = np.repeat(newest[None, None], length, axis=1)
+        history[0, :-1], history[0, -1:] = history[0, 1:], newest
+        return history

@@ -62,6 +62,13 @@ def test_a_long_chart_stays_small_and_keeps_a_spike():
     assert len(set(re.findall(r" (\d+)", path))) == 2
 
 
+def test_a_band_is_one_closed_shape_inside_the_scale():
+    line, low, high = np.array([[1, 1, 1], [0, np.nan, 0], [2, 2, 4]], float)
+    chart = line_chart("", "", np.arange(3), {"line": line}, 2, x_unit="", bands={"line": (low, high)})
+    assert chart.bands == {"line": "M0.0 946L1000.0 946L1000.0 54L0.0 500Z"}
+    assert chart.time_ticks[-1] == ("2", 1000)
+
+
 @pytest.mark.parametrize(
     ("over", "verdict"), [(0, "trained"), (8, "trained"), (35, "mixed"), (90, "untrained")]
 )

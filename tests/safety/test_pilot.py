@@ -50,7 +50,7 @@ def test_the_history_holds_what_the_motor_got(bench, swing, example_bundle, sett
         turn = rig.show(rgb)
         assert turn.step.action == policy.step(rgb).action
         assert abs(turn.applied) <= 25
-        policy._actions[0, -1] = turn.applied
+        policy._histories["actions"][0, -1] = turn.applied
         assert StepRecord.from_data(turn.record).split_actions(1) == ((*turn.step.action,), (*turn.applied,))
 
 

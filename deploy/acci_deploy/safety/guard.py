@@ -109,7 +109,7 @@ class Guard:
 
     def _find_fault(self, step: Step, wanted: np.ndarray, stamp_ns: int, arrival_ns: int) -> Fault | None:
         timing = self._stamps.check(stamp_ns, arrival_ns)
-        if not all(map(math.isfinite, [step.misfit, *step.latent.tolist(), *wanted.tolist()])):
+        if not all(map(math.isfinite, [step.misfit or 0, *step.latent.tolist(), *wanted.tolist()])):
             return Fault(
                 "not finite", "the networks gave NaN or infinity. Check the bundle and the provider."
             )

@@ -42,6 +42,8 @@ class SceneCheck:
         self.doubtful = False
 
     def check(self, step: Step) -> Fault | None:
+        if step.misfit is None:
+            return None
         misfit = math.log(max(step.misfit / self._median, 1)) / self._span
         distrust = misfit / 2 if self._trust is None else 1 - float(step.latent[self._trust])
         excess = min(misfit + distrust - _TOLERATED_DOUBT, 1)
