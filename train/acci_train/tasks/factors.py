@@ -10,7 +10,8 @@ from acci_deploy.settings import suggest
 
 CAMERA_FACTORS = ("camera.horizontal", "camera.vertical", "camera.distance", "camera.roll")
 CONTROL_FACTORS = ("control.delay", "motor.gain")
-CLUTTER = "backdrop.clutter"
+CLUTTER, MOTION = "backdrop.clutter", "backdrop.motion"
+MOTION_AREA = 0.1  # The share of the picture that moves by itself at a value of 1.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Factor:
     @property
     def has_slot(self) -> bool:
         """Whether it is randomized, and one frame shows it as a number."""
-        return self.widest is not None and self.name not in (*CONTROL_FACTORS, CLUTTER)
+        return self.widest is not None and self.name not in (*CONTROL_FACTORS, CLUTTER, MOTION)
 
     def bounds(self, width: float) -> tuple[np.ndarray, np.ndarray]:
         """The range that lies a share `width` of the way from usual to the widest."""
