@@ -30,4 +30,4 @@ if [ "$(uname)" = Linux ] && ! nvidia-smi &> /dev/null; then
   # Linux's default build brings gigabytes of CUDA libraries. It is the fallback where this one is out of reach.
   .venv/bin/pip install -q --retries 0 --no-deps "$torch" --index-url https://download.pytorch.org/whl/cpu || true
 fi
-.venv/bin/pip install -q "$torch" -e ".[train,dev]"
+.venv/bin/pip install -q "$torch" -e ".[train,explain,sweep,dev]"

@@ -7,10 +7,10 @@ import numpy as np
 from acci_train.recipes.settings import RandomizationSettings
 from acci_train.sim.scenes import STATE, Scenes, draw_styles
 from acci_train.tasks import Task
-from acci_train.tasks.factors import CLUTTER
+from acci_train.tasks.factors import CLUTTER, MOTION
 
 # Real rigs are often quite sharp, clean and prompt, which uniform draws would never be.
-OFTEN_ABSENT = {CLUTTER: 0.3, "sensor.noise": 0.15, "sensor.blur": 0.15, "control.delay": 0.2}
+OFTEN_ABSENT = {CLUTTER: 0.3, MOTION: 0.3, "sensor.noise": 0.15, "sensor.blur": 0.15, "control.delay": 0.2}
 # A robot most often has about its model's colours, and clutter hides one painted at random.
 TRUE_COLOR_SHARE_PLAIN, TRUE_COLOR_SHARE_IN_CLUTTER, TRUE_COLOR_SPREAD = 0.25, 0.7, 0.25
 # In a dim room a camera turns up its gain and exposure, so noise and blur come with it.
@@ -29,6 +29,8 @@ class Randomization:
 
     def draw(self, name: str, rng: np.random.Generator, count: int) -> np.ndarray:
         low, high = self.bounds(name)
+        if name == MOTION and not high.any():
+            return np.zeros((count, 1))
         share = rng.random((count, len(low)))
         if name == CLUTTER:
             share = np.minimum(1, 0.3 + share)  # Faint clutter teaches little.
