@@ -1,5 +1,6 @@
 """What `manifest.json` says about a bundle. docs/bundle.md describes the format."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -90,16 +91,52 @@ class Factor(Settings):
     high: list[float]
 
 
-class Reference(Settings):
-    """Statistics of the encoder on fresh simulated frames from the trained range."""
+class SceneLimits(Settings):
+    """What tells the trained scene from others."""
 
+    misfit_median: PositiveFloat
+    trust_slot: int | None
+    doubt_limit: float
+    false_alarm_rate: float
+    """The share of well-read frames whose doubt passes the limit."""
+
+
+class Meter(Settings):
+    """How one number of a factor is read, and when it raises an alarm. None leaves a side open."""
+
+    name: str
+    factor: str
+    unit: str
+    signal: str
+    """A slot's name, or a gauge's."""
+    line: tuple[float, float] = (1, 0)
+    """The scale and the offset from the signal to the unit."""
+    possible: tuple[float | None, float | None]
+    nominal: float
+    trained: tuple[float, float]
+    edge: tuple[float | None, float | None] = (None, None)
+    """Readings beyond these rarely come from the inner three quarters of the range."""
+    outside: tuple[float | None, float | None] = (None, None)
+    """Readings beyond these rarely come from anywhere in it."""
+
+    def read(self, signal: float) -> float:
+        value, (least, most) = self.line[0] * signal + self.line[1], self.possible
+        return min(max(value, -math.inf if least is None else least), math.inf if most is None else most)
+
+
+class Reference(Settings):
+    """Statistics of fresh simulated scenes from the trained range."""
+
+    scenes: PositiveInt
     latent_mean: list[float]
     latent_std: list[float]
     slot_error: list[float]
     """Each slot's median absolute error, in its unit."""
-    misfit_median: float
-    misfit_limit: float
-    """In pixels. Of the frames whose state was read right, 99% stay under it."""
+    scene: SceneLimits | None
+    """None if the encoder gives no misfit."""
+    meters: list[Meter]
+    false_alarm_rate: float
+    """The share of scenes in which any meter passes its `outside`, and likewise its `edge`."""
 
 
 class Manifest(Settings):

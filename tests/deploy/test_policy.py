@@ -60,7 +60,7 @@ def test_a_blank_frame_gives_finite_numbers_and_a_large_misfit(example_bundle, l
     policy = Policy.load(example_bundle)
     step = policy.step(np.full((48, 64, 3), level, np.uint8))
     assert np.isfinite([*step.action, *step.latent]).all()
-    assert step.misfit > 1.5 * policy.manifest.reference.misfit_median
+    assert step.misfit > 1.5 * policy.manifest.reference.scene.misfit_median
 
 
 @pytest.mark.parametrize(

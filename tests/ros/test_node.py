@@ -7,6 +7,7 @@ import pytest
 
 from acci_deploy import Policy
 from acci_deploy.live.settings import LiveSettings
+from acci_deploy.readings.unexplained import ErrorMap
 
 pytest.importorskip("rclpy", reason="see scripts/setup-ros.sh")
 
@@ -40,7 +41,9 @@ def test_it_starts_disarmed_shows_its_work_and_drives_once_armed(ros, swing, exa
     seen, drawn, difference = np.hsplit(np.reshape(picture.data, (64, 192, 3)), 3)
     assert np.array_equal(seen, first.frame)
     assert np.array_equal(drawn, policy.reconstruct(first.latent))
-    assert np.array_equal(difference, cv2.absdiff(seen, drawn))
+    errors = ErrorMap()
+    errors.add(seen, drawn)
+    assert np.array_equal(difference, errors.picture())
     ros.until_status("camera", "frames used", "10")
     assert abs(float(ros.status("camera.roll")["reading"])) < 2
     assert set(ros.commands()) == {0}

@@ -40,6 +40,6 @@ def replay(
     frames = summary.frames
     calibration = f"calibrated by {summary.calibration}" if summary.calibration else "with no calibration"
     print(f"Replayed {frames.used} of {frames.total} frames from {summary.topic or bag}, {calibration}.")
-    for line in (*summary.notes, *map(str, summary.agreements), summary.scene.headline):
+    for line in (*summary.notes, *map(str, summary.agreements), summary.scene.headline, *summary.alarms):
         print(line)
     print(f"Report: {out / run.REPORT}")

@@ -1,31 +1,34 @@
 """The node's diagnostics."""
 
-from acci_deploy.live.factors import FactorReadings
 from acci_deploy.live.pilot import Pilot, Turn
 from acci_deploy.live.status import Level, Status
 from acci_deploy.live.traffic import Traffic
+from acci_deploy.readings import Monitor, Reading
+from acci_deploy.readings.factors import numbers
 
 
 class Health:
     def __init__(self, pilot: Pilot) -> None:
         self._pilot = pilot
         self.traffic = Traffic(pilot.manifest)
-        self._factors = FactorReadings(pilot.manifest)
-        self._recognised = False
+        self._factors = Monitor(pilot.manifest)
+        self._stepped = False
 
     def add(self, turn: Turn) -> None:
-        self._factors.add(turn.step.latent)
-        self._recognised |= self._pilot.guard.recognised
+        self._factors.add(turn.step)
+        self._stepped = True
 
     def report(self, now_ns: int, topic: str, publishers: int) -> list[Status]:
         """Every status, safety first."""
-        recognised, self._recognised = self._recognised, False
+        if not self._stepped:
+            self._factors.forget()
+        self._stepped = False
         return [
             self.safety(),
             self.traffic.camera_status(now_ns, topic, publishers),
             self.traffic.control_status(now_ns),
             self._calibration(),
-            *self._factors.statuses(recognised),
+            *map(_factor_status, self._factors.readings()),
         ]
 
     def safety(self) -> Status:
@@ -61,3 +64,15 @@ class Health:
         if pilot.policy.camera is None:
             return Status("calibration", Level.OK, "None: frames are cropped to their centre")
         return Status("calibration", Level.OK, f"From {pilot.settings.calibration or 'camera_info'}")
+
+
+def _factor_status(reading: Reading) -> Status:
+    values = {
+        "reading": numbers(reading.value) or "none",
+        "trained": reading.trained,
+        "unit": reading.unit,
+        "state": reading.state,
+        "read from": reading.source,
+    }
+    level = Level.STALE if reading.state == "unknown" else Level.WARN if reading.alarming else Level.OK
+    return Status(reading.name, level, str(reading), values)

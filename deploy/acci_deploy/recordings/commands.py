@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from acci_deploy.errors import UserError
-from acci_deploy.manifest import Manifest
+from acci_deploy.manifest import Action, Manifest
 from acci_deploy.recordings.bag import Bag
 from acci_deploy.recordings.messages import FLOAT, FLOAT_ARRAY, JOINT_STATE, TWIST, TWIST_STAMPED, Topic
 
@@ -16,11 +16,13 @@ COMMAND_TYPES = FLOAT_ARRAY, FLOAT, JOINT_STATE, TWIST, TWIST_STAMPED
 _COMMAND_NAME = re.compile(r".*[/_](commands?|cmd)")
 
 
-def choose_commands(bag: Bag, name: str | None, manifest: Manifest) -> Topic | None:
+def choose_commands(bag: Bag, name: str | None, manifest: Manifest | None) -> Topic | None:
     """The named topic, or the node's, or else the only one that is named like commands and fits."""
     if name is not None:
         topic = bag.topic(name, COMMAND_TYPES)
         if command_values(bag.first(topic.name), manifest) is None:
+            if manifest is None:
+                raise UserError(f"{topic.name} holds no numbers.")
             joints = ", ".join(action.joint for action in manifest.actions)
             raise UserError(
                 f"{topic.name} does not hold one value for each of the bundle's joints: {joints}."
@@ -35,20 +37,30 @@ def choose_commands(bag: Bag, name: str | None, manifest: Manifest) -> Topic | N
     return fitting[0] if len(fitting) == 1 else None
 
 
-def command_values(message: Any, manifest: Manifest) -> list[float] | None:
-    """A value for each of the manifest's actions, or None if the message does not have them."""
-    count = len(manifest.actions)
+def command_values(message: Any, manifest: Manifest | None) -> list[float] | None:
+    """A value for each of the manifest's actions, or None if the message does not have them.
+
+    Without a manifest, every number that it holds.
+    """
+    count = len(manifest.actions) if manifest else None
     twist = getattr(message, "twist", message)
     if hasattr(twist, "linear"):
         values = [getattr(part, axis) for part in (twist.linear, twist.angular) for axis in "xyz"][:count]
     elif hasattr(message, "effort"):
-        numbers = list(message.effort) or list(message.velocity) or list(message.position)
-        by_joint = dict(zip(message.name, numbers))
-        joints = [action.joint for action in manifest.actions]
-        values = [by_joint[joint] for joint in joints] if by_joint.keys() >= set(joints) else numbers
+        values = _joint_commands(message, manifest.actions if manifest else [])
     else:
         values = list(np.atleast_1d(message.data)) if message is not None else []
-    return values if len(values) == count else None
+    return values if values and count in (None, len(values)) else None
+
+
+def _joint_commands(message: Any, actions: list[Action]) -> list[float]:
+    """Each action from the field of its mode, by name. Failing that, whichever field is filled."""
+    filled = list(message.effort) or list(message.velocity) or list(message.position)
+    try:
+        rows = [(list(getattr(message, a.mode)) or filled, message.name.index(a.joint)) for a in actions]
+        return [numbers[index] for numbers, index in rows] or filled
+    except (ValueError, IndexError):
+        return filled
 
 
 class CommandLog:

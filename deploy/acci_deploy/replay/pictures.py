@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from acci_deploy.policy import Policy, Step
+from acci_deploy.readings.unexplained import ErrorMap
 from acci_deploy.recordings.writer import BagWriter, encode_jpeg
 from acci_deploy.replay.schedule import Cue
 
@@ -31,14 +32,14 @@ class Pictures:
         self._start_ns = 0
         self._stride = max(1, expected_steps // MOST_SNAPSHOTS)
         self.snapshots: list[Snapshot] = []
+        self.errors = ErrorMap()
 
     def add(self, cue: Cue, step: Step) -> None:
         if not self._count:
             self._start_ns = max(0, cue.frame.log_ns - cue.time_ns)
-        seen, reconstruction = (
-            encode_jpeg(rgb, 95, full_chroma=True)
-            for rgb in (step.frame, self._policy.reconstruct(step.latent))
-        )
+        drawn = self._policy.reconstruct(step.latent)
+        self.errors.add(step.frame, drawn)
+        seen, reconstruction = (encode_jpeg(rgb, 95, full_chroma=True) for rgb in (step.frame, drawn))
         bag, stamp_ns, log_ns = self._writer, cue.frame.stamp_ns, self._start_ns + cue.time_ns
         bag.write("/replay/frame/compressed", log_ns, bag.jpeg(stamp_ns, seen))
         bag.write("/replay/reconstruction/compressed", log_ns, bag.jpeg(stamp_ns, reconstruction))

@@ -8,9 +8,10 @@ import pydantic_core
 from acci_deploy.errors import UserError
 from acci_deploy.policy import Policy
 from acci_deploy.progress import progress_bar
+from acci_deploy.readings import Monitor
 from acci_deploy.recordings import open_recording
 from acci_deploy.recordings.writer import write_bag
-from acci_deploy.replay.pictures import Pictures, Snapshot
+from acci_deploy.replay.pictures import Pictures
 from acci_deploy.replay.report.replay_page import render_replay
 from acci_deploy.replay.schedule import Schedule
 from acci_deploy.replay.stepping import act, ahead, use_calibration
@@ -46,19 +47,19 @@ def replay(
             str(camera) if camera else use_calibration(policy, recording) if use_camera_info else None
         )
         schedule = Schedule(recording, policy.manifest, command_topic, follow_node)
-        trips = TripFinder(policy.manifest)
-        trace, snapshots = _step_through(schedule, policy, trips, scratch / MCAP)
-        summary = summarize(schedule, policy, trace.rows, calibration, trips)
+        trips, monitor = TripFinder(policy.manifest), Monitor(policy.manifest, keep_all=True)
+        trace, pictures = _step_through(schedule, policy, trips, monitor, scratch / MCAP)
+        summary = summarize(schedule, policy, trace.rows, calibration, trips, monitor, pictures.errors)
         trace.write_csv(scratch / STEPS)
         (scratch / SUMMARY).write_bytes(pydantic_core.to_json(summary, indent=2, inf_nan_mode="null") + b"\n")
-        page = render_replay(summary, policy.manifest, schedule, trace.rows, snapshots)
+        page = render_replay(summary, policy.manifest, schedule, trace.rows, monitor, pictures)
         (scratch / REPORT).write_text(page, encoding="utf-8")
     return summary
 
 
 def _step_through(
-    schedule: Schedule, policy: Policy, trips: TripFinder, mcap: Path
-) -> tuple[Trace, list[Snapshot]]:
+    schedule: Schedule, policy: Policy, trips: TripFinder, monitor: Monitor, mcap: Path
+) -> tuple[Trace, Pictures]:
     """Reading, acting and writing each have a thread."""
     recording, trace = schedule.recording, Trace(policy.manifest)
     with (
@@ -71,6 +72,7 @@ def _step_through(
         for cue, step in steps:
             trace.add(cue, step)
             trips.add(cue, step)
+            monitor.add(step)
             pictures.add(cue, step)
             advance_to(len(schedule.timeline.times_ns) + recording.unreadable)
-    return trace, pictures.snapshots
+    return trace, pictures

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from acci_deploy.policy import Policy
+from acci_deploy.readings import Monitor, Reading
+from acci_deploy.readings.unexplained import ErrorMap, Unexplained
 from acci_deploy.replay.findings import Agreement, Timing
 from acci_deploy.replay.scene import Scene
 from acci_deploy.replay.schedule import Schedule
@@ -36,10 +38,18 @@ class Summary:
     frames: FrameCounts
     timing: Timing
     scene: Scene
+    factors: list[Reading]
+    """Over the whole recording, the most suspect first."""
+    false_alarm_rate: float
+    unexplained: Unexplained
     trips: list[Trip]
     commands: Agreement | None
     node: Agreement | None
     notes: list[str]
+
+    @property
+    def alarms(self) -> list[str]:
+        return [f"{reading.name} reads {reading}." for reading in self.factors if reading.alarming]
 
     @property
     def agreements(self) -> list[Agreement]:
@@ -47,7 +57,13 @@ class Summary:
 
 
 def summarize(
-    schedule: Schedule, policy: Policy, rows: np.ndarray, calibration: str | None, trips: TripFinder
+    schedule: Schedule,
+    policy: Policy,
+    rows: np.ndarray,
+    calibration: str | None,
+    trips: TripFinder,
+    monitor: Monitor,
+    errors: ErrorMap,
 ) -> Summary:
     """From a schedule that has been read, and its trace's rows."""
     recording, timeline, manifest = schedule.recording, schedule.timeline, policy.manifest
@@ -78,6 +94,11 @@ def summarize(
         frames=frames,
         timing=timing,
         scene=Scene.judge(rows["misfit"], rows["latent"], manifest),
+        factors=sorted(
+            monitor.readings(), key=lambda reading: (reading.state == "unknown", -reading.suspicion)
+        ),
+        false_alarm_rate=manifest.reference.false_alarm_rate,
+        unexplained=errors.summary(),
         trips=trips.trips,
         commands=compare(schedule.command_topic, schedule.commands.answering(known["answered_ns"])),
         node=compare(schedule.step_topic, known["node_action"]),

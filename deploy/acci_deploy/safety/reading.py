@@ -1,52 +1,28 @@
 """Checks on what the encoder read from a frame."""
 
-import math
-
 import numpy as np
 
 from acci_deploy.manifest import Manifest
 from acci_deploy.policy import Step
+from acci_deploy.readings.doubt import excess_doubt
 from acci_deploy.safety.faults import Fault, Streak
 
-LEAST_TRUST = 0.75
-_TOLERATED_DOUBT = 1.0
 _FOREIGN_FRAMES = 6  # At the least: weaker signs take more.
-# The limit is a tail statistic that varies from run to run, so it is held to this many medians.
-_MISFIT_RATIOS = 2.5, 3.5
 _OUTSIDE_FRAMES = 3
 _LINGER_S = 0.3
 
 
-def trust_slot(manifest: Manifest) -> int | None:
-    """Where the latent holds the encoder's belief in its own reading of the state, if it learnt one."""
-    for index, (slot, usual) in enumerate(zip(manifest.slots, manifest.reference.latent_mean)):
-        if slot.name == "state.trust" and usual > LEAST_TRUST:
-            return index
-    return None
-
-
 class SceneCheck:
-    """Adds up doubt over frames, since clutter spoils a few in a row and a hand spoils them all.
-
-    A frame's doubt is the sum of two signs, each about 0 for a trained frame and 1 for a foreign one: the
-    encoder's distrust of its own reading, and the misfit on a log scale from its median to its limit.
-    """
+    """Adds up doubt over frames, since clutter spoils a few in a row and a hand spoils them all."""
 
     def __init__(self, manifest: Manifest) -> None:
-        reference = manifest.reference
-        self._median = max(reference.misfit_median, 1e-3)
-        self._span = math.log(np.clip(reference.misfit_limit / self._median, *_MISFIT_RATIOS))
-        self._trust = trust_slot(manifest)
+        self._manifest = manifest
         self.evidence = 0.0
         """From 0, to 1 at which it trips."""
         self.doubtful = False
 
     def check(self, step: Step) -> Fault | None:
-        if step.misfit is None:
-            return None
-        misfit = math.log(max(step.misfit / self._median, 1)) / self._span
-        distrust = misfit / 2 if self._trust is None else 1 - float(step.latent[self._trust])
-        excess = min(misfit + distrust - _TOLERATED_DOUBT, 1)
+        excess = min(float(excess_doubt(step.misfit, step.latent, self._manifest)), 1)
         self.doubtful = excess > 0
         self.evidence = min(max(self.evidence + excess / _FOREIGN_FRAMES, 0), 1)
         if self.evidence > 1 - 1e-9:

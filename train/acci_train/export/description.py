@@ -1,18 +1,19 @@
 """A trainer's manifest, with reference statistics from frames that it never trained on."""
 
 import numpy as np
-import torch
 
 from acci_deploy import manifest
+from acci_deploy.readings.doubt import doubt_of
 from acci_train.export.graphs import EncoderGraph
+from acci_train.export.held_out import HeldOut, read_held_out
+from acci_train.export.thresholds import FACTOR_FALSE_ALARMS, scene_limits, set_meters
 from acci_train.sim.scenes import STATE
 from acci_train.trainer import Trainer
 from acci_train.vae.learner import TRUSTED_ERROR
 
-REFERENCE_BATCHES, BATCH_SIZE = 16, 128
 
-
-def describe(trainer: Trainer, encoder: EncoderGraph) -> manifest.Manifest:
+def describe(trainer: Trainer, encoder: EncoderGraph, scenes: int = 1280) -> manifest.Manifest:
+    """`scenes` is how many held-out scenes set the alarms. The stated rates need a few hundred."""
     task, collection = trainer.task, trainer.recipe.collection
     factors = []
     for name, factor in task.factors.items():
@@ -25,32 +26,38 @@ def describe(trainer: Trainer, encoder: EncoderGraph) -> manifest.Manifest:
         task=task.settings.name,
         control_rate_hz=task.settings.control_rate_hz,
         camera=task.camera,
-        history=manifest.History(frames=collection.history, actions=collection.history),
+        history=manifest.History(
+            frames=collection.history, actions=collection.history, stacked=getattr(encoder, "stacked", None)
+        ),
         actions=task.actions,
         joints=trainer.slots.joints,
         slots=trainer.slots.described,
         factors=factors,
-        reference=_measure(trainer, encoder),
+        reference=_reference(trainer, read_held_out(trainer, encoder, scenes), factors),
         files={},
     )
 
 
-@torch.no_grad()
-def _measure(trainer: Trainer, encoder: EncoderGraph) -> manifest.Reference:
-    rng, batches = trainer.spare_rng(), []
-    for _ in range(REFERENCE_BATCHES):
-        frames, truth = trainer.fresh_frames(BATCH_SIZE, rng)
-        latent, misfit = encoder((255 * frames.cpu()).round().byte().permute(0, 2, 3, 1))
-        batches.append((latent, latent - encoder.slots.real(truth.cpu()), misfit))
-    latents, errors, misfits = (torch.cat(column).double().numpy() for column in zip(*batches))
-    state = trainer.slots.of[STATE]
-    # The trained range holds frames that hide the robot, and their misfit is that of any foreign scene.
-    worst = np.abs(errors / trainer.slots.half_range)[:, state].max(1)
-    misfits = misfits[worst <= max(TRUSTED_ERROR, np.median(worst))]
+def _reference(trainer: Trainer, held_out: HeldOut, factors: list[manifest.Factor]) -> manifest.Reference:
+    slots, latents = trainer.slots, held_out.latent
+    errors = np.abs(latents - held_out.truth)
+    well_read = familiar = np.ones(len(latents), bool)
+    if slots.joints:
+        worst = (errors / slots.half_range)[:, slots.of[STATE]].max(1)
+        well_read = worst <= max(TRUSTED_ERROR, np.median(worst))
+    scene = scene_limits(held_out, slots.described, well_read)
+    if scene and held_out.misfit is not None:
+        familiar = (
+            doubt_of(held_out.misfit, latents, scene.misfit_median, scene.trust_slot) <= scene.doubt_limit
+        )
+    possible = {name: factor.possible for name, factor in trainer.task.factors.items()}
+    by_name = {factor.name: factor for factor in factors}
     return manifest.Reference(
+        scenes=len(latents),
         latent_mean=latents.mean(0).round(6).tolist(),
         latent_std=latents.std(0).round(6).tolist(),
-        slot_error=np.median(np.abs(errors), 0).round(6).tolist(),
-        misfit_median=np.median(misfits).round(3),
-        misfit_limit=np.quantile(misfits, 0.99).round(3),
+        slot_error=np.median(errors, 0).round(6).tolist(),
+        scene=scene,
+        meters=set_meters(held_out, slots.described, by_name, possible, familiar),
+        false_alarm_rate=FACTOR_FALSE_ALARMS,
     )

@@ -4,11 +4,11 @@ from array import array
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import cv2
 import numpy as np
 from sensor_msgs.msg import Image
 
 from acci_deploy import Policy, Step
+from acci_deploy.readings.unexplained import ErrorMap
 
 
 def image_message(rgb: np.ndarray, stamp: Any, frame_id: str) -> Any:
@@ -26,6 +26,7 @@ class Reconstructions:
         self._node, self._policy = node, policy
         self._publisher = node.create_publisher(Image, "~/reconstruction", 1)
         self._thread = ThreadPoolExecutor(1)
+        self._errors = ErrorMap(window=max(1, policy.manifest.control_rate_hz / 2))
         # Opening the decoder holds the GIL for longer than a control period.
         typical = np.array(policy.manifest.reference.latent_mean)
         self._drawing: Future = self._thread.submit(policy.reconstruct, typical)
@@ -43,5 +44,6 @@ class Reconstructions:
 
     def _draw(self, step: Step, header: Any) -> None:
         drawn = self._policy.reconstruct(step.latent)
-        panels = np.hstack([step.frame, drawn, cv2.absdiff(step.frame, drawn)])
+        self._errors.add(step.frame, drawn)
+        panels = np.hstack([step.frame, drawn, self._errors.picture()])
         self._publisher.publish(image_message(panels, header.stamp, header.frame_id))
