@@ -72,3 +72,5 @@ factors:
   motor.gain:
   - 0.7
   - 1.15
+measured: {}
+backdrop_picture:
