@@ -1,0 +1,1 @@
+"""Fits the simulator to a recording: the picture by rendering and comparing, then the motion."""

@@ -1,0 +1,127 @@
+"""The whole fit: the scene, the robot's path through it, and its response to the commands."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from acci_deploy import Policy
+from acci_train.diagnosis.blunders import FLIPPED, MIRRORED, UPSIDE_DOWN, reorient
+from acci_train.diagnosis.fit.dynamics import LEAST_EXPLAINED, LEAST_FRAMES, Motion, Response
+from acci_train.diagnosis.fit.intrusions import find_cover, find_motion
+from acci_train.diagnosis.fit.looks import fit_backdrop, fit_colors
+from acci_train.diagnosis.fit.picture import FOUND, VARIED, PictureFit, PictureFitter, match, most_varied
+from acci_train.diagnosis.fit.tracking import track
+from acci_train.diagnosis.footage import Footage
+from acci_train.diagnosis.noise import Noise
+from acci_train.tasks import Task
+
+# In nudges: a position known no better is not shown, and a path no longer stood still.
+MOST_DOUBT, LEAST_TRAVEL = 0.6, 3
+# Anything still has some blob that a few strokes resemble, so it must match more closely.
+FOUND_AT_REST = 0.93
+# Matches this close are equally good.
+SAME_MATCH = 0.03
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Pictures and masks are the right way up, whatever `orientation` the recording had."""
+
+    picture: PictureFit
+    noise: Noise
+    orientation: str | None
+    frames: np.ndarray
+    layers: np.ndarray
+    poses: np.ndarray
+    is_tracked: bool
+    """Whether the picture shows every joint in most frames."""
+    has_moved: bool
+    moving: np.ndarray
+    """(frames, height, width): where something else moves."""
+    response: Response | str
+    """Or why it is unknown."""
+    obeys_gravity: bool
+    alike: tuple[str, ...] = ()
+    """Blunders of orientation that would give the same recording as a reversed motor."""
+
+    @property
+    def is_found(self) -> bool:
+        return self.picture.match > (FOUND if self.has_moved else FOUND_AT_REST)
+
+    @property
+    def is_reversed(self) -> bool:
+        return isinstance(self.response, Response) and self.response.gain.value < 0
+
+
+def fit_robot(footage: Footage, task: Task, policy: Policy) -> Fit:
+    """Other orientations of the picture are tried only where the plain one leaves something wrong."""
+    noise = Noise.measure(footage.frames[:, footage.seen][:, ::3], footage.binning)
+    with closing(PictureFitter(task, policy, footage.seen.shape)) as fitter:
+        fits = [plain := _fit_as(None, footage, noise, fitter)]
+        if not plain.is_found or not plain.obeys_gravity:
+            others = [UPSIDE_DOWN, FLIPPED] + [MIRRORED] * (not plain.is_found)
+        else:
+            others = [MIRRORED] * plain.is_reversed
+        # A robot at rest looks right in too many ways to accuse the camera on.
+        if plain.has_moved or plain.moving.any():
+            fits += [_fit_as(orientation, footage, noise, fitter) for orientation in others]
+
+    best = max(fit.picture.match for fit in fits)
+    good = [fit for fit in fits if fit.is_found and fit.picture.match > best - SAME_MATCH] or [plain]
+
+    def blunders(fit: Fit) -> int:
+        return 3 * (not fit.obeys_gravity) + fit.is_reversed + bool(fit.orientation)
+
+    chosen = min(good, key=blunders)
+    rivals = [fit for fit in good if fit is not chosen and blunders(fit) == blunders(chosen)]
+    return replace(chosen, alike=tuple(fit.orientation for fit in rivals if fit.orientation))
+
+
+def _fit_as(orientation: str | None, footage: Footage, noise: Noise, fitter: PictureFitter) -> Fit:
+    frames, seen = reorient(footage.frames, orientation), reorient(footage.seen, orientation, False)
+    grain = float(noise.deviation(frames.mean(0)).mean())
+    stage, linkage, varied = fitter.stage, fitter.linkage, most_varied(frames, VARIED)
+    picture = fitter.fit(frames[varied], seen, grain)
+    poses, doubts = track(stage, linkage, picture.scene, frames)
+    layers = stage.layers(picture.scene, poses)
+    if (cover := find_cover(stage, linkage, picture.scene, layers, frames, grain)) is not None:
+        picture = fitter.polish(replace(picture.scene, hidden=cover), frames[varied], grain)
+        poses, doubts = track(stage, linkage, picture.scene, frames)
+        layers = stage.layers(picture.scene, poses)
+    scene = replace(picture.scene, backdrop=fit_backdrop(frames, layers[..., -1], grain))
+    scene = fit_colors(scene, layers[varied], frames[varied])
+    picture = replace(picture, scene=scene, match=match(scene, layers[varied], frames[varied], grain))
+
+    sure = doubts < MOST_DOUBT
+    straight = np.where([joint.wraps for joint in fitter.task.joints], np.unwrap(poses, axis=0), poses)
+    has_moved = any(
+        shown.sum() >= LEAST_FRAMES and np.ptp(np.quantile(path[shown], [0.01, 0.99])) > LEAST_TRAVEL
+        for path, shown in zip((straight / linkage.nudges).T, sure.T)
+    )
+    motion = Motion(fitter.task, footage.seconds, poses, sure) if has_moved else None
+    return Fit(
+        picture,
+        noise,
+        orientation,
+        frames,
+        layers,
+        poses,
+        is_tracked=bool(sure.all(1).mean() > 0.8),
+        has_moved=has_moved,
+        moving=find_motion(scene, layers, frames, grain),
+        response=_response(motion, footage),
+        obeys_gravity=not (motion and motion.is_usable) or motion.obeys_gravity(),
+    )
+
+
+def _response(motion: Motion | None, footage: Footage) -> Response | str:
+    if footage.commands is None:
+        return "the recording has no commands"
+    if motion is None:
+        return "the robot never moved"
+    if not motion.is_usable:
+        return "the robot is seldom both in full view and clear of its end stops"
+    if (response := motion.response(footage.commands)) is None:
+        return "the commands are too small to show it"
+    return response if response.explained > LEAST_EXPLAINED else "the commands do not account for the motion"
