@@ -112,5 +112,5 @@ def test_a_bad_shift_names_its_fault(task, text, message):
 
 
 def test_pybullet_refuses_a_model_that_it_would_get_wrong(edited_task):
-    with pytest.raises(UserError, match="armature"):
-        open_rig(load_task(edited_task(('damping="1"', 'damping="1" armature="0.1"'))), "pybullet")
+    with pytest.raises(UserError, match="air or water"):
+        open_rig(load_task(edited_task(("<option", '<option density="1"'))), "pybullet")

@@ -14,7 +14,6 @@ from acci_train.sim.layers import LayerRenderer
 from acci_train.sim.painter import Painter
 from acci_train.sim.physics import Physics
 from acci_train.sim.scenes import COMPRESSION, LAMP, SHAPE, STATE, TIMING, TURN, draw_styles
-from acci_train.tasks.factors import CONTROL_FACTORS
 
 CPU = torch.device("cpu")
 
@@ -66,7 +65,7 @@ def test_labels_describe_the_picture(draw):
 def test_every_visual_factor_changes_the_frame(task, draw):
     nominal, _, _ = draw()
     for name, factor in task.factors.items():
-        if name not in CONTROL_FACTORS:
+        if factor.widest and factor.visible:
             assert np.abs(draw({name: factor.bounds(1)[1]})[0] - nominal).max() > 0.05, name
 
 

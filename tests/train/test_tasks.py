@@ -42,7 +42,7 @@ def test_only_the_pole_swings_about_an_end(task):
         ("model: cartpole.xml", "model: other.xml", "other.xml does not exist"),
         ("<worldbody>", "<worldbod>", "MuJoCo cannot load"),
         (' ctrlrange="-3 3"', "", "push has no ctrlrange"),
-        ("<motor", "<position", "not a <motor>"),
+        ("<motor", '<general gaintype="affine"', "not a <motor>"),
     ],
 )
 def test_a_bad_task_names_its_fault(edited_task, old, new, message):

@@ -12,7 +12,6 @@ from gymnasium.spaces import Box
 from acci_deploy.errors import UserError
 from acci_train.rigs import Shifts, open_rig, parse_shifts
 from acci_train.tasks import load_task
-from acci_train.tasks.rewards import total
 from acci_train.tasks.task import built_in_tasks
 
 
@@ -33,7 +32,7 @@ class TaskEnv(gymnasium.Env[np.ndarray, np.ndarray]):
     ) -> None:
         if observe not in ("pixels", "state"):
             raise UserError(f"observe is pixels or state, not {observe}.")
-        self.task = load_task(task)
+        self.task = load_task(task, run_code=True)
         self.metadata = self.metadata | {"render_fps": self.task.settings.control_rate_hz}
         self.render_mode = render_mode
         self._observe, self._shaped, self._randomized = observe, shaped, randomized
@@ -68,7 +67,7 @@ class TaskEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         rig.advance((1 - late_share) * task.period)
         self._steps, self._frame = self._steps + 1, None
         score = rig.score()
-        reward = score + float(total(task.settings.shaping, rig.outcome())) if self._shaped else score
+        reward = score + float(task.shaping(rig.outcome())) if self._shaped else score
         truncated = self._steps >= task.settings.episode_steps
         return self._observation(), reward, False, truncated, {"score": score}
 

@@ -1,5 +1,6 @@
 """One closed-loop episode on a rig, timed as on a robot: each kept frame is acted on as it arrives."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ class Shot:
 @dataclass(frozen=True)
 class Episode:
     total: float
-    """The return."""
+    """The return, or NaN if it was not scored."""
     clearance: dict[str, float]
     """How near each limited joint came to an end stop, in metres or radians."""
 
@@ -33,6 +34,7 @@ def run_episode(
     rig: Rig,
     steps: int | None = None,
     watch: Callable[[Shot], object] | None = None,
+    scored: bool = True,
 ) -> Episode:
     """Run from where the rig stands. `act` turns a frame into an SI action; `watch` sees every frame."""
     task = rig.task
@@ -50,7 +52,7 @@ def run_episode(
         now_ns = next_ns
         path.append(rig.qpos)
         if now_ns == score_ns:
-            scores.append(rig.score())
+            scores.append(rig.score() if scored else math.nan)
         elif now_ns == frame_ns:
             frames += 1
             frame = rig.frame()

@@ -9,6 +9,7 @@ from acci_deploy import Policy
 from acci_deploy.errors import UserError
 from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.recordings.commands import COMMAND_TOPIC
+from acci_deploy.recordings.joints import JOINT_TOPIC
 from acci_deploy.recordings.writer import write_bag
 from acci_deploy.staging import staged
 from acci_train.episode import Episode, Shot, run_episode
@@ -33,17 +34,21 @@ def record(
     overwrite: bool = False,
     watch: Callable[[Shot], object] | None = None,
 ) -> Episode:
-    """Run an episode, and write every frame, its camera_info and each command as it is issued."""
+    """Run an episode, and write each frame, its camera_info and measured joints, and each command."""
     out = out.resolve()
     if overwrite and out.is_dir() and not _is_only_a_bag(out):
         raise UserError(f"{out} is a folder with more than a bag in it, so it stays. Choose another --out.")
     camera = rig_camera(rig)
     policy.use_camera(camera)
     policy.reset()
+    measured = policy.manifest.measured_joints
+    joints = [rig.task.joints.index(rig.task.joint(name)) for name in measured]
     with staged(out.parent, [out.name], overwrite) as scratch, write_bag(scratch / out.name) as bag:
 
         def write(shot: Shot) -> None:
             stamp_ns = _START_NS + shot.stamp_ns
+            if measured:
+                bag.write(JOINT_TOPIC, stamp_ns, bag.named_values(stamp_ns, measured, rig.qpos[joints]))
             bag.write(INFO_TOPIC, stamp_ns, bag.camera_info(stamp_ns, camera))
             bag.write(IMAGE_TOPIC, stamp_ns, bag.image(stamp_ns, shot.frame))
             if shot.action is not None:
@@ -51,7 +56,9 @@ def record(
             if watch:
                 watch(shot)
 
-        return run_episode(lambda rgb: policy.step(rgb).action, rig, steps, write)
+        return run_episode(
+            lambda rgb: policy.step(rgb, rig.encoders).action, rig, steps, write, rig.task.can_score
+        )
 
 
 def _is_only_a_bag(folder: Path) -> bool:

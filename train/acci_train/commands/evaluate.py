@@ -1,6 +1,7 @@
 """`robot-acci eval`."""
 
 import json
+import os
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,22 @@ import typer
 from acci_deploy.errors import UserError
 
 app = typer.Typer()
+
+
+def _name_reward_code(path: Path | None) -> Path | None:
+    if path:
+        from acci_train.tasks.reward_code import NAMED_FILE
+
+        os.environ[NAMED_FILE] = str(path.expanduser().absolute())
+    return path
+
+
+RewardCode = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE.py", callback=_name_reward_code, help="Run this file for the task's Python rewards."
+    ),
+]
 
 
 @app.command("eval")
@@ -28,6 +45,7 @@ def evaluate(
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier video.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    reward_code: RewardCode = None,
 ) -> None:
     """Drive a simulated robot with a bundle, and print the returns."""
     from contextlib import ExitStack

@@ -53,7 +53,8 @@ def record(
         episode = recorder.record(
             policy, rig, out.expanduser(), steps, overwrite, lambda shot: advance_to(shot.stamp_ns / 1e9)
         )
-    print(f"Recorded {steps / rate_hz:g} s of the simulated robot in {out}. Return: {episode.total:.1f}.")
+    scored = f" Return: {episode.total:.1f}." if task.can_score else ""
+    print(f"Recorded {steps / rate_hz:g} s of the simulated robot in {out}.{scored}")
 
 
 def _parse_size(text: str) -> tuple[int, int]:

@@ -19,7 +19,7 @@ def drive(policy: Policy, rig: Rig, watch: Watcher | None = None) -> Episode:
     """One episode from where the rig stands. `watch` gets each frame acted on, and its step."""
 
     def act(frame: np.ndarray) -> np.ndarray:
-        step = policy.step(frame)
+        step = policy.step(frame, rig.encoders)
         if watch:
             watch(frame, step)
         return step.action

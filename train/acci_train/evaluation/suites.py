@@ -8,13 +8,14 @@ from acci_deploy.errors import UserError
 from acci_deploy.settings import suggest
 from acci_train.rigs import Shifts
 from acci_train.tasks import Task
-from acci_train.tasks.factors import CAMERA_FACTORS, CLUTTER
+from acci_train.tasks.camera import scale_to_scene
+from acci_train.tasks.factors import CLUTTER
 
 Case = Callable[[np.random.Generator], Shifts]
 
 
 def plain(task: Task) -> dict[str, Case]:
-    nudges = dict(zip(CAMERA_FACTORS, (0.03, 0.03, 0.03, 1)), **{"camera.pan": 1, "camera.tilt": 1})
+    nudges = scale_to_scene(task.camera, (0.03, 0.03, 0.03, 1)) | {"camera.pan": 1, "camera.tilt": 1}
     return {
         "nominal": lambda rng: {},
         "repainted": lambda rng: {part.color_factor: tuple(rng.random(3)) for part in task.parts},
@@ -23,7 +24,8 @@ def plain(task: Task) -> dict[str, Case]:
 
 
 def hard(task: Task) -> dict[str, Case]:
-    moves = dict(zip(CAMERA_FACTORS, (0.15, 0.15, 0.3, 5)))
+    moves = scale_to_scene(task.camera, (0.15, 0.15, 0.3, 5))
+    rate = 1.2 * task.settings.control_rate_hz
     cases: dict[str, Case] = {
         "wall colour": lambda rng: {"backdrop": tuple(rng.random(3))},
         "clutter": lambda rng: {CLUTTER: (1,)},
@@ -31,7 +33,7 @@ def hard(task: Task) -> dict[str, Case]:
         "dim and noisy": lambda rng: {"light": (0.45,), "sensor.noise": (8,)},
         "blur and JPEG": lambda rng: {"sensor.blur": (0.8,), "sensor.jpeg": (30,)},
         "delay": lambda rng: {"control.delay": (1,)},
-        "30 Hz camera": lambda rng: {"camera.rate": (30,)},
+        f"{rate:g} Hz camera": lambda rng: {"camera.rate": (rate,)},
         "weak motor": lambda rng: {"motor.gain": (0.75,)},
     }
 

@@ -9,18 +9,20 @@ import numpy as np
 
 from acci_train.rigs.rig import Rig
 from acci_train.sim.canvas import Canvas
+from acci_train.tasks.drives import strengthen
 
 
 class MujocoRig(Rig):
     def _open(self) -> None:
-        self._model = copy.copy(self.task.model)
-        self._model.actuator_ctrllimited[:] = 0  # `apply` clips, and a strong motor may pass the limit.
+        self._model = copy.copy(self.model)
+        strengthen(self._model, self.gain)
         self._data = mujoco.MjData(self._model)
 
     @cached_property
     def _canvas(self) -> Canvas:
         """Made on first use, so that a rig that is never looked at needs no GL."""
         canvas = Canvas(self.task, self.size, self.fovy_deg, self.colors)
+        self.task.blueprint.reshape(canvas.model, self.parameters)
         headlight = canvas.model.vis.headlight
         headlight.ambient[:], headlight.diffuse[:], headlight.specular[:] = 0.45, 0.55, 0.1
         return canvas
@@ -48,8 +50,8 @@ class MujocoRig(Rig):
         mujoco.mj_resetData(self._model, self._data)
         self._data.qpos[:] = qpos
 
-    def _simulate(self, forces: np.ndarray, seconds: float) -> None:
+    def _simulate(self, action: np.ndarray, seconds: float) -> None:
         steps = math.ceil(seconds / self.task.model.opt.timestep * (1 - 1e-6))
         self._model.opt.timestep = seconds / steps
-        self._data.ctrl[:] = forces / self.task.gear
+        self._data.ctrl[:] = action / self.task.drives.gear
         mujoco.mj_step(self._model, self._data, steps)

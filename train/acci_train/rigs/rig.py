@@ -6,12 +6,13 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+from acci_train.rigs.passer_by import PasserBy
 from acci_train.rigs.rooms import draw_room
 from acci_train.rigs.shifts import Shifts, shiftable
 from acci_train.tasks import Task
 from acci_train.tasks.camera import move_camera
-from acci_train.tasks.factors import CAMERA_FACTORS, CLUTTER
-from acci_train.tasks.rewards import Outcome, total
+from acci_train.tasks.factors import CAMERA_FACTORS, CLUTTER, MOTION, MOTION_AREA
+from acci_train.tasks.outcome import Outcome
 
 RigT = TypeVar("RigT", bound="Rig")
 
@@ -26,6 +27,9 @@ class Rig(ABC):
         self._number = {name: value[0] for name, value in values.items()}
         self.delay = self._number["control.delay"] * task.period
         self.camera_rate_hz = self._number["camera.rate"]
+        self.gain = self._number["motor.gain"]
+        self.parameters = {name: shifts[name][0] for name in task.blueprint.parameters if name in shifts}
+        self.model = task.blueprint.compile(self.parameters) if self.parameters else task.model
         self.colors = np.array([values[part.color_factor] for part in task.parts])
 
         offsets = np.array([[self._number[name] for name in CAMERA_FACTORS]], float)
@@ -40,13 +44,17 @@ class Rig(ABC):
             backdrop += clutter * (draw_room(self._rng, size) - backdrop)
         self.backdrop = backdrop.round().astype(np.uint8)
         """Before `light` is applied."""
+        motion = self._number[MOTION]
+        self._passer_by = PasserBy(MOTION_AREA * motion, size, seed) if motion else None
+        self._seconds = 0.0
         self._open()
         self.reset()
 
     def reset(self, qpos: np.ndarray | None = None) -> None:
         """Put the robot at rest, by default where an episode starts."""
-        self._place(self.task.draw_start(self._rng, 1)[0] if qpos is None else qpos)
-        self._action = self._last_action = self.task.safe_action
+        qpos = self.task.draw_start(self._rng, 1)[0] if qpos is None else qpos
+        self._place(qpos)
+        self._action = self._last_action = self.task.resting_action(qpos)
 
     def apply(self, action: np.ndarray) -> None:
         """Hold an action, in SI units, until the next."""
@@ -55,20 +63,34 @@ class Rig(ABC):
 
     def advance(self, seconds: float) -> None:
         if seconds > 0:
-            self._simulate(self._number["motor.gain"] * self._action, seconds)
+            self._simulate(self._action, seconds)
+            self._seconds += seconds
+
+    @property
+    def encoders(self) -> np.ndarray:
+        """The positions that `Policy.step` takes beside a frame."""
+        return self.qpos[self.task.encoder_joints]
 
     def outcome(self) -> Outcome:
         change = self.task.to_scaled(self._action) - self.task.to_scaled(self._last_action)
-        return self.task.outcome(self.qpos, change)
+        parameters = {name: np.array(value) for name, value in self.parameters.items()}
+        return self.task.outcome(self.qpos, change, self.qvel, self._action, parameters)
 
     def score(self) -> float:
         """The task's reward now, without shaping."""
-        return float(total(self.task.settings.reward, self.outcome()))
+        return float(self.task.reward(self.outcome()))
+
+    def behind(self) -> tuple[np.ndarray, np.ndarray]:
+        """The backdrop now, before `light` is applied, and which of its pixels move by themselves."""
+        picture = self.backdrop.copy()
+        if self._passer_by is None:
+            return picture, np.zeros(picture.shape[:2], bool)
+        return picture, self._passer_by.draw(picture, self._seconds)
 
     def frame(self) -> np.ndarray:
         """What the camera sees now: uint8 RGB (height, width, 3)."""
         robot, covered = self.render()
-        frame = cv2.copyTo(robot, covered.astype(np.uint8), self.backdrop.copy())
+        frame = cv2.copyTo(robot, covered.astype(np.uint8), self.behind()[0])
         if (light := self._number["light"]) != 1:
             frame = cv2.convertScaleAbs(frame, alpha=light)
         zoom = np.tan(np.radians(self.task.camera.fovy_deg) / 2) / np.tan(np.radians(self.fovy_deg) / 2)
@@ -115,4 +137,5 @@ class Rig(ABC):
     def _place(self, qpos: np.ndarray) -> None: ...
 
     @abstractmethod
-    def _simulate(self, forces: np.ndarray, seconds: float) -> None: ...
+    def _simulate(self, action: np.ndarray, seconds: float) -> None:
+        """With every force of the drives multiplied by `gain`."""

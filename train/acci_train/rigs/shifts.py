@@ -28,9 +28,8 @@ def parse_shifts(texts: list[str], task: Task) -> Shifts:
             raise UserError(f"A shift is FACTOR=VALUE, as in camera.roll=5, but found {text}.")
         if (name, value) == ("backdrop", "clutter"):
             name, value = CLUTTER, "1"
-        if name not in factors:
+        if not (factor := factors.get(name) or task.blueprint.factor(name)):
             raise UserError(f"There is no factor {name}. {suggest(name, list(factors))}")
-        factor = factors[name]
         try:
             numbers = tuple(map(float, value.strip("[]()").split(",")))
         except ValueError:

@@ -1,6 +1,7 @@
-"""A task's model as URDF, which is the only way to give PyBullet exact inertias."""
+"""A compiled model as URDF, which is the only way to give PyBullet exact inertias."""
 
 import math
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -8,17 +9,22 @@ import mujoco
 import numpy as np
 
 from acci_deploy.errors import UserError
-from acci_train.tasks import Task
+from acci_train.sim.meshes import mesh_arrays
 
 _NO_TURN = np.array([1.0, 0, 0, 0])
+_FLOOR_SIDE, _FLOOR_DEPTH = 100.0, 1.0
 
 
-def to_urdf(task: Task, colors: np.ndarray) -> bytes:
-    """Joint `joint<i>` is `task.joints[i]`. Each part is a link of its own, so that it has its own colour."""
-    model = task.model
-    _refuse_what_would_be_lost(model)
+def write_urdf(model: mujoco.MjModel, colors: dict[int, np.ndarray], solid: set[int], folder: Path) -> Path:
+    """Links and joints are named `body<i>`, `joint<i>` and `geom<i>`, by the model's numbers.
+
+    Geoms with `colors` are drawn, and `solid` ones collide. Each is a link, so that it has its own colour.
+    """
     robot = Element("robot", name="task")
+    # PyBullet takes its first link for fixed when it sorts out collisions, so that link must be.
+    _add_link(robot, "base")
     _add_link(robot, "body0")
+    _attach(robot, "base", "body0", np.zeros(3), _NO_TURN)
     for body in map(model.body, range(1, model.nbody)):
         parent, offset, turn = f"body{body.parentid[0]}", body.pos, body.quat
         for index in range(body.jntadr[0], body.jntadr[0] + body.jntnum[0]):
@@ -26,36 +32,24 @@ def to_urdf(task: Task, colors: np.ndarray) -> bytes:
             anchor = np.zeros(3)
             mujoco.mju_rotVecQuat(anchor, model.jnt_pos[index], turn)
             _add_link(robot, f"joint{index}")
-            _make_movable(_attach(robot, parent, f"joint{index}", offset + anchor, turn), task, index)
+            _make_movable(_attach(robot, parent, f"joint{index}", offset + anchor, turn), model.joint(index))
             parent, offset, turn = f"joint{index}", -model.jnt_pos[index], _NO_TURN
         _add_link(robot, f"body{body.id}", body)
         _attach(robot, parent, f"body{body.id}", offset, turn)
-    for part, color in zip(task.parts, colors):
-        geom, name = model.geom(part.geom), f"geom{part.geom}"
-        visual = SubElement(_add_link(robot, name), "visual")
-        SubElement(visual, "geometry").append(_shape(geom, part.name))
-        SubElement(SubElement(visual, "material", name=name), "color", rgba=_text(*color, 1))
+    for geom in map(model.geom, sorted({*colors, *solid})):
+        name, shape = f"geom{geom.id}", _shape(model, geom, folder)
+        link = _add_link(robot, name)
+        if geom.id in colors:
+            visual = SubElement(link, "visual")
+            visual.extend(shape)
+            SubElement(SubElement(visual, "material", name=name), "color", rgba=_text(*colors[geom.id], 1))
+        else:  # PyBullet would draw the collision shape.
+            SubElement(SubElement(SubElement(link, "visual"), "geometry"), "sphere", radius="1e-7")
+        if geom.id in solid:
+            SubElement(link, "collision").extend(shape)
         _attach(robot, f"body{geom.bodyid[0]}", name, geom.pos, geom.quat)
-    return tostring(robot)
-
-
-def _refuse_what_would_be_lost(model: mujoco.MjModel) -> None:
-    can_touch = (model.geom_contype[:, None] & model.geom_conaffinity) != 0
-    can_touch &= model.geom_bodyid[:, None] != model.geom_bodyid
-    lost = {
-        "contacts": can_touch.any() and not model.opt.disableflags & int(mujoco.mjtDisableBit.mjDSBL_CONTACT),
-        "tendons": model.ntendon,
-        "equality constraints": model.neq,
-        "joint springs": model.jnt_stiffness.any(),
-        "armature": model.dof_armature.any(),
-        "friction loss": model.dof_frictionloss.any(),
-        "joint reference positions": model.qpos0.any(),
-        "force limits": model.actuator_forcelimited.any(),
-    }
-    if names := [name for name, present in lost.items() if present]:
-        raise UserError(
-            f"The PyBullet rig cannot reproduce this model's {', '.join(names)}. Use --sim mujoco."
-        )
+    (path := folder / "task.urdf").write_bytes(tostring(robot))
+    return path
 
 
 def _add_link(robot: Element, name: str, body: Any = None) -> Element:
@@ -75,25 +69,48 @@ def _attach(robot: Element, parent: str, child: str, offset: np.ndarray, turn: n
     return joint
 
 
-def _make_movable(element: Element, task: Task, index: int) -> None:
-    joint = task.joints[index]
-    element.set("type", "prismatic" if joint.unit == "m" else "revolute" if joint.limits else "continuous")
-    SubElement(element, "axis", xyz=_text(*task.model.jnt_axis[index]))
-    SubElement(element, "dynamics", damping=_text(task.model.dof_damping[index]))
-    if joint.limits:
-        low, high = joint.limits
+def _make_movable(element: Element, joint: Any) -> None:
+    slides, limited = joint.type[0] == int(mujoco.mjtJoint.mjJNT_SLIDE), joint.limited[0]
+    element.set("type", "prismatic" if slides else "revolute" if limited else "continuous")
+    SubElement(element, "axis", xyz=_text(*joint.axis))
+    if limited:
+        low, high = joint.range - joint.qpos0
         SubElement(element, "limit", lower=_text(low), upper=_text(high), effort="0", velocity="1000")
 
 
-def _shape(geom: Any, name: str) -> Element:
+def _shape(model: mujoco.MjModel, geom: Any, folder: Path) -> list[Element]:
+    """The origin and geometry of a visual or a collision."""
     kind = mujoco.mjtGeom(geom.type[0]).name.removeprefix("mjGEOM_").lower()
+    geometry, centre = Element("geometry"), np.zeros(3)
     if kind == "sphere":
-        return Element(kind, radius=_text(geom.size[0]))
-    if kind in ("capsule", "cylinder"):
-        return Element(kind, radius=_text(geom.size[0]), length=_text(2 * geom.size[1]))
-    if kind == "box":
-        return Element(kind, size=_text(*2 * geom.size))
-    raise UserError(f"The PyBullet rig cannot draw {name}, a {kind}. Use --sim mujoco.")
+        SubElement(geometry, kind, radius=_text(geom.size[0]))
+    elif kind in ("capsule", "cylinder"):
+        SubElement(geometry, kind, radius=_text(geom.size[0]), length=_text(2 * geom.size[1]))
+    elif kind == "box":
+        SubElement(geometry, kind, size=_text(*2 * geom.size))
+    elif kind == "plane":
+        SubElement(geometry, "box", size=_text(_FLOOR_SIDE, _FLOOR_SIDE, _FLOOR_DEPTH))
+        centre[2] = -_FLOOR_DEPTH / 2
+    elif kind in ("mesh", "ellipsoid"):
+        vertices, faces = mesh_arrays(model, geom.dataid[0]) if kind == "mesh" else _ellipsoid(geom.size)
+        SubElement(geometry, "mesh", filename=_write_obj(vertices, faces, folder / f"geom{geom.id}.obj").name)
+    else:
+        raise UserError(f"The PyBullet rig cannot reproduce {geom.name}, a {kind}. Use --sim mujoco.")
+    return [_origin(centre, _NO_TURN), geometry]
+
+
+def _ellipsoid(radii: np.ndarray, rings: int = 12) -> tuple[np.ndarray, np.ndarray]:
+    down, around = np.meshgrid(*np.linspace(0, [np.pi, 2 * np.pi], rings + 1).T, indexing="ij")
+    unit = np.stack([np.sin(down) * np.cos(around), np.sin(down) * np.sin(around), np.cos(down)], -1)
+    corners = np.arange(down.size).reshape(down.shape)[:-1, :-1].reshape(-1, 1, 1)
+    faces = corners + np.array([[0, rings + 1, rings + 2], [0, rings + 2, 1]])
+    return radii * unit.reshape(-1, 3), faces.reshape(-1, 3)
+
+
+def _write_obj(vertices: np.ndarray, faces: np.ndarray, path: Path) -> Path:
+    lines = [*(f"v {_text(*vertex)}" for vertex in vertices), *(f"f {a} {b} {c}" for a, b, c in faces + 1)]
+    path.write_text("\n".join(lines) + "\n")
+    return path
 
 
 def _origin(offset: np.ndarray, turn: np.ndarray) -> Element:

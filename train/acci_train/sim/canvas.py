@@ -6,10 +6,11 @@ import mujoco
 import numpy as np
 
 from acci_train.sim import gl
+from acci_train.sim.meshes import coarsen_meshes
 from acci_train.tasks import Task
 from acci_train.tasks.camera import OPTICAL_TO_MUJOCO
 
-_COSTLY_EFFECTS = ("mjRND_SHADOW", "mjRND_REFLECTION", "mjRND_SKYBOX", "mjRND_HAZE")
+_COSTLY_EFFECTS = ("mjRND_SHADOW", "mjRND_REFLECTION", "mjRND_SKYBOX", "mjRND_HAZE", "mjRND_FOG")
 
 
 class Canvas:
@@ -17,10 +18,10 @@ class Canvas:
 
     def __init__(self, task: Task, size: tuple[int, int], fovy_deg: float, colors: np.ndarray) -> None:
         self.model = model = copy.copy(task.model)
-        self.data = mujoco.MjData(model)
-        geoms = [part.geom for part in task.parts]
+        self.data, self._parts = mujoco.MjData(model), task.parts
+        coarsen_meshes(model, task.camera)
         model.geom_rgba[:] = 0
-        model.geom_rgba[geoms, :3], model.geom_rgba[geoms, 3] = colors, 1
+        self.paint(colors)
         model.geom_matid[:] = -1  # A material would override the colour.
         model.light_active[:] = 0
         model.vis.headlight.active = 1
@@ -31,8 +32,14 @@ class Canvas:
 
         self._camera = mujoco.MjvCamera()
         self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
-        self._camera.fixedcamid = model.camera(task.settings.camera).id
+        self._camera.fixedcamid = task.camera_id
         model.cam_fovy[self._camera.fixedcamid] = fovy_deg
+        # The model's own clipping planes suit its extent, which need not be the camera's distance.
+        reach = task.camera.focus_distance / model.stat.extent
+        model.vis.map.znear, model.vis.map.zfar = (
+            min(model.vis.map.znear, reach / 10),
+            max(model.vis.map.zfar, 3 * reach),
+        )
         self._options = mujoco.MjvOption()
         self._options.sitegroup[:] = self._options.tendongroup[:] = 0
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 16)
@@ -42,6 +49,11 @@ class Canvas:
         self._viewport = mujoco.MjrRect(0, 0, *size)
         gl.context().make_current()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+
+    def paint(self, colors: np.ndarray) -> None:
+        """Give each part a colour (parts, 3), from the next `pose` on."""
+        for part, color in zip(self._parts, colors):
+            self.model.geom_rgba[list(part.geoms)] = *color, 1
 
     def pose(self, qpos: np.ndarray, position: np.ndarray, rotation: np.ndarray) -> None:
         """Place the robot and the camera. This resets `light`."""

@@ -10,6 +10,7 @@ from acci_train.sim.scenes import LAMP, SHAPE, STATE, TURN, Scenes
 from acci_train.tasks import Task
 from acci_train.tasks.camera import move_camera, project
 from acci_train.tasks.factors import CAMERA_FACTORS
+from acci_train.tasks.parts import find_ends
 
 MAX_TURN_DEG = 2.0
 # As shares of a part's thickness, so that a long thin part stays a good ruler.
@@ -47,7 +48,13 @@ class LayerRenderer:
         pixels = np.empty((self._side, self._side, 3), np.uint8)
         layers = np.empty((count, len(geoms) + 2, camera.height, camera.width), np.uint8)
         origins, axes = np.empty((count, len(geoms), 3)), np.empty((count, len(geoms), 9))
+        ends = np.tile(self._ends, (count, 1, 1, 1))
         for index in range(count):
+            if self._task.shape_parameters:
+                ends[index] = self._reshape(
+                    {name: scenes[name][index, 0] for name in self._task.shape_parameters}
+                )
+                sizes[index] += canvas.model.geom_size[geoms] - self._task.model.geom_size[geoms]
             canvas.model.geom_size[geoms] = sizes[index]
             canvas.pose(scenes[STATE][index], positions[index], rotations[index])
             light = canvas.light
@@ -57,13 +64,20 @@ class LayerRenderer:
             layers[index] = self._separate(pixels)
             origins[index], axes[index] = canvas.data.geom_xpos[geoms], canvas.data.geom_xmat[geoms]
 
-        ends = origins[:, :, None] + self._ends @ axes.reshape(count, -1, 3, 3).swapaxes(-1, -2)
+        ends = origins[:, :, None] + ends @ axes.reshape(count, -1, 3, 3).swapaxes(-1, -2)
         in_picture = project(camera, positions, rotations, ends.reshape(count, -1, 3)).reshape(
             count, -1, 2, 2
         )
         return torch.from_numpy(layers).to(self._device), torch.from_numpy(in_picture).float().to(
             self._device
         )
+
+    def _reshape(self, values: dict[str, float]) -> list[np.ndarray]:
+        """Give the canvas's model these parameters. Gives its parts' ends."""
+        model, task = self._canvas.model, self._task
+        model.geom_size[:] = task.model.geom_size
+        task.blueprint.reshape(model, values)
+        return [find_ends(model, part.geom, part.axis) for part in task.parts]
 
     def _sizes(self, shape: np.ndarray) -> np.ndarray:
         """No real part has quite its model's shape."""

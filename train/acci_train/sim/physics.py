@@ -9,6 +9,8 @@ from mujoco import rollout
 
 from acci_train.sim.scenes import TIMING, Scenes
 from acci_train.tasks import Task
+from acci_train.tasks.drives import strengthen
+from acci_train.tasks.outcome import Outcome
 
 FREE_RUNNING_SHARE = 0.4
 
@@ -19,10 +21,12 @@ class Physics:
     def __init__(self, task: Task, count: int) -> None:
         self._task = task
         self._substeps = math.ceil(task.period / task.model.opt.timestep * (1 - 1e-6))
-        self._models = [copy.copy(task.model) for _ in range(count)]
-        for model in self._models:
-            model.actuator_ctrllimited[:] = 0  # A strong motor passes the nominal limit.
-        self._data = mujoco.MjData(task.model)
+        self._nominal = task.blueprint.compile({}, drawable=False)
+        self._models = [self._build({}, 1) for _ in range(count)]
+        # A plain motor's gain can scale its control. Any other factor needs a model of its own.
+        self._built_in = task.parameters + ([] if task.drives.plain else ["motor.gain"])
+        self._built_with = np.full((count, len(self._built_in)), np.nan)
+        self._data = mujoco.MjData(self._nominal)
         self._joints = joints = task.model.nq
         # Enough for the longest delay, a stale frame, and steps that come early.
         longest = task.factors["control.delay"].bounds(1)[1][0]
@@ -48,11 +52,21 @@ class Physics:
     def step(self, action: np.ndarray, scenes: Scenes, step: np.ndarray) -> None:
         """Hold SI actions until each robot's control step number `step` begins."""
         now, _ = self._timing(scenes, step)
+        if self._built_in:
+            self._rebuild(np.hstack([scenes[name] for name in self._built_in]))
         for model, seconds in zip(self._models, now - self.trail[:, -1, 0]):
             model.opt.timestep = max(seconds, 1e-6) / self._substeps
-        control = np.repeat((scenes["motor.gain"] * action / self._task.gear)[:, None], self._substeps, 1)
+        drives = self._task.drives
+        scaled = scenes["motor.gain"] * action if drives.plain else action
+        control = np.repeat((scaled / drives.gear)[:, None], self._substeps, 1)
         states, _ = rollout.rollout(self._models, self._data, self.trail[:, -1], control)
         self.trail = np.concatenate([self.trail[:, self._substeps :], states], 1)
+
+    def outcome(self, action: np.ndarray, change: np.ndarray) -> Outcome:
+        """Where the last step ended, given its action and that action's change, both scaled."""
+        task = self._task
+        parameters = dict(zip(task.parameters, self._built_with.T))
+        return task.outcome(self.qpos, change, self.qvel, task.to_si(action), parameters)
 
     def pictured(self, scenes: Scenes, step: np.ndarray) -> np.ndarray:
         """The joint positions in the frame that each controller holds at control step `step`."""
@@ -62,6 +76,19 @@ class Physics:
         earlier, later = self.trail[rows, after - 1], self.trail[rows, after]
         share = ((taken - earlier[:, 0]) / (later[:, 0] - earlier[:, 0])).clip(0, 1)
         return (earlier + share[:, None] * (later - earlier))[:, self._qpos]
+
+    def _rebuild(self, values: np.ndarray) -> None:
+        for row in np.flatnonzero((values != self._built_with).any(1)):
+            parameters = dict(zip(self._built_in, values[row].tolist()))
+            gain = parameters.pop("motor.gain", 1)
+            self._models[row] = self._build(parameters, gain)
+        self._built_with = values
+
+    def _build(self, parameters: dict[str, float], gain: float) -> mujoco.MjModel:
+        blueprint = self._task.blueprint
+        model = blueprint.compile(parameters, drawable=False) if parameters else copy.copy(self._nominal)
+        strengthen(model, gain)
+        return model
 
     def _timing(self, scenes: Scenes, step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """When a control step begins, and when its frame was taken, in seconds.

@@ -2,25 +2,51 @@
 
 import mujoco
 import numpy as np
+from numpy.typing import ArrayLike
 
 from acci_deploy.errors import UserError
 from acci_deploy.manifest import Camera
 from acci_deploy.settings import suggest
+from acci_train.tasks.factors import CAMERA_FACTORS
+from acci_train.tasks.settings import CameraPose
 
 # MuJoCo's cameras look along -z with y up. Everything else here uses the optical frame.
 OPTICAL_TO_MUJOCO = np.diag([1.0, -1.0, -1.0])
+PLACED_CAMERA = "robot-acci"
+
+
+def add_camera(spec: mujoco.MjSpec, pose: CameraPose) -> None:
+    quat = np.zeros(4)
+    mujoco.mju_mat2Quat(
+        quat, (aim(np.subtract(pose.look_at, pose.position), pose.up) @ OPTICAL_TO_MUJOCO).ravel()
+    )
+    camera = spec.worldbody.add_camera(name=PLACED_CAMERA, pos=pose.position, quat=quat, fovy=pose.fovy_deg)
+    # Whatever the model's default camera is like.
+    camera.mode, camera.alt.type = (
+        mujoco.mjtCamLight.mjCAMLIGHT_FIXED,
+        mujoco.mjtOrientation.mjORIENTATION_QUAT,
+    )
+
+
+def aim(forward: np.ndarray, up: ArrayLike) -> np.ndarray:
+    """The optical-to-world rotation of a camera that looks along `forward`."""
+    right = np.cross(forward, np.asarray(up))
+    if not right.any():
+        raise UserError("the camera's look_at must lie away from its position, and not along its `up`.")
+    axes = np.stack([right, np.cross(forward, right), forward], -1)
+    return axes / np.linalg.norm(axes, axis=0)
 
 
 def read_camera(model: mujoco.MjModel, name: str, size: int, geoms: list[int]) -> Camera:
     names = [model.camera(index).name for index in range(model.ncam)]
     if name not in names:
-        cure = suggest(name, names) if names else "Add a <camera> to its <worldbody>."
+        cure = suggest(name, names) if names else "Give the camera's position and look_at instead."
         raise UserError(f"the model has no camera {name}. {cure}")
     camera = model.camera(name)
     if model.body_weldid[camera.bodyid[0]] or camera.mode[0]:
         raise UserError(f"the camera {name} moves with the robot. Only fixed cameras are supported.")
     data = mujoco.MjData(model)
-    mujoco.mj_forward(model, data)
+    mujoco.mj_fwdPosition(model, data)
     position = data.cam_xpos[camera.id]
     rotation = (data.cam_xmat[camera.id].reshape(3, 3) @ OPTICAL_TO_MUJOCO).round(12) + 0.0
     focus_distance = float((data.geom_xpos[geoms].mean(0) - position) @ rotation[:, 2])
@@ -45,8 +71,8 @@ def move_camera(camera: Camera, offsets: np.ndarray, turns_deg: np.ndarray) -> t
     right, up, back, roll_deg = offsets.T
     pan, tilt = np.tan(np.radians(turns_deg)).T
     forward = np.stack([pan, -tilt, np.ones_like(pan)], -1)
-    aim = np.stack([right, -up, np.full_like(up, camera.focus_distance)], -1)
-    position = aim - forward * (camera.focus_distance + back)[:, None]
+    aimed_at = np.stack([right, -up, np.full_like(up, camera.focus_distance)], -1)
+    position = aimed_at - forward * (camera.focus_distance + back)[:, None]
 
     z = forward / np.linalg.norm(forward, axis=-1, keepdims=True)
     x = np.cross([0, 1, 0], z)
@@ -56,6 +82,13 @@ def move_camera(camera: Camera, offsets: np.ndarray, turns_deg: np.ndarray) -> t
     rotation = np.stack([cos * x + sin * y, cos * y - sin * x, z], -1)
     nominal = np.array(camera.rotation)
     return camera.position + position @ nominal.T, nominal @ rotation
+
+
+def scale_to_scene(camera: Camera, moves: tuple[float, float, float, float]) -> dict[str, float]:
+    """Camera factors that change this picture as `moves` change the cart-pole's, from 3 m with a 45° lens."""
+    depth = camera.focus_distance / 3
+    width = depth * float(np.tan(np.radians(camera.fovy_deg) / 2) / np.tan(np.radians(45) / 2))
+    return {name: scale * move for name, scale, move in zip(CAMERA_FACTORS, (width, width, depth, 1), moves)}
 
 
 def focal_length(camera: Camera) -> float:

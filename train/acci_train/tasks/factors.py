@@ -1,6 +1,7 @@
 """The factors that can differ between the simulator and a robot, with their units and nominal values."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,8 @@ class Factor:
     """How far randomization may go. None keeps the factor at `usual`."""
     measured: tuple[float, ...] | None = None
     """Its value on the robot that the task was adapted to."""
+    visible: bool = True
+    """Whether one frame can show it."""
 
     @property
     def usual(self) -> tuple[float, ...]:
@@ -34,7 +37,7 @@ class Factor:
     @property
     def has_slot(self) -> bool:
         """Whether it is randomized, and one frame shows it as a number."""
-        return self.widest is not None and self.name not in (*CONTROL_FACTORS, CLUTTER, MOTION)
+        return self.widest is not None and self.visible and self.name not in (CLUTTER, MOTION)
 
     def bounds(self, width: float) -> tuple[np.ndarray, np.ndarray]:
         """The range that lies a share `width` of the way from usual to the widest."""
@@ -58,22 +61,29 @@ def list_factors(
     colors: dict[str, np.ndarray],
     ranges: dict[str, tuple[float, float]],
     measured: dict[str, tuple[float, ...]],
+    find_parameter: Callable[[str], Factor | None],
 ) -> dict[str, Factor]:
-    """Every factor of a model with these `colors` by factor name, with a task's settings applied."""
+    """Every factor of a model with these `colors` by factor name, with a task's settings applied.
+
+    The model's parameters are factors only where the settings name them.
+    """
     positive = (0, math.inf)
+    named = dict.fromkeys([*ranges, *measured])
     factors = [
         *(Factor(name, "deg" if name == "camera.roll" else "m", (0,)) for name in CAMERA_FACTORS),
+        *filter(None, map(find_parameter, named)),
         *(Factor(name, "rgb", tuple(color), (0, 1)) for name, color in colors.items()),
         Factor("backdrop", "rgb", (0, 0, 0), (0, 1)),
         Factor(CLUTTER, "share", (0,), (0, 1)),
+        Factor(MOTION, "tenths of the view", (0,), (0, 4)),
         Factor("light", "ratio", (1,), positive),
         Factor("sensor.noise", "grey levels", (0,), positive),
         Factor("sensor.blur", "px", (0,), positive),
-        Factor("control.delay", "steps", (0,), positive),
-        Factor("motor.gain", "ratio", (1,)),
+        Factor("control.delay", "steps", (0,), positive, visible=False),
+        Factor("motor.gain", "ratio", (1,), visible=False),
     ]
     by_name = {factor.name: factor for factor in factors}
-    for name in [*ranges, *measured]:
+    for name in named:
         if name not in by_name:
             raise UserError(f"there is no factor {name}. {suggest(name, list(by_name))}")
     for name, values in measured.items():

@@ -1,66 +1,64 @@
 """A task, loaded and checked."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import cv2
-import mujoco
 import numpy as np
 
+from acci_deploy.bundle import MANIFEST
 from acci_deploy.errors import UserError
 from acci_deploy.settings import read_settings, suggest, write_settings
-from acci_train.tasks.camera import read_camera
-from acci_train.tasks.factors import list_factors
-from acci_train.tasks.rewards import OffLimits, Outcome
-from acci_train.tasks.robot import read_actions, read_joints, read_parts
+from acci_train.tasks.blueprint import Blueprint
+from acci_train.tasks.camera import PLACED_CAMERA, read_camera
+from acci_train.tasks.drives import Drives
+from acci_train.tasks.factors import CAMERA_FACTORS, CONTROL_FACTORS, list_factors
+from acci_train.tasks.joints import Joint, read_joints
+from acci_train.tasks.model_files import ModelFiles
+from acci_train.tasks.outcome import Outcome
+from acci_train.tasks.parts import read_parts, visible_geoms
+from acci_train.tasks.points import Points
+from acci_train.tasks.poses import draw_poses, seen_lengths
+from acci_train.tasks.reward_code import RewardCode
+from acci_train.tasks.rewards import Python, check_terms, total
 from acci_train.tasks.settings import JointSettings, TaskSettings
 
 BUILT_IN = Path(__file__).parent
-TASK_YAML, BACKDROP_PNG = "task.yaml", "backdrop.png"
+TASK_YAML, BACKDROP_PNG, REWARD_PY = "task.yaml", "backdrop.png", "reward.py"
+# As a share of half a joint's travel: about one count of a 10-bit encoder.
+ENCODER_NOISE = 0.002
 
 
 class Task:
     """Joint positions (`qpos`) are in the model's order, and actions in SI units, throughout."""
 
-    def __init__(self, settings: TaskSettings, folder: Path) -> None:
-        self.settings = settings
-        self._model_path = folder / settings.model
-        if not self._model_path.is_file():
-            raise UserError(f"the model {self._model_path} does not exist.")
-        self._model_text = self._model_path.read_bytes()
-        try:
-            self.model = mujoco.MjModel.from_xml_path(str(self._model_path))
-        except ValueError as error:
-            raise UserError(f"MuJoCo cannot load {self._model_path}: {error}") from None
-        self.joints = read_joints(self.model)
-        self.actions = read_actions(self.model, self.joints)
-        self.parts = read_parts(self.model)
-        geoms = [part.geom for part in self.parts]
-        self.camera = read_camera(self.model, settings.camera, settings.image_size, geoms)
-        colors = {part.color_factor: part.color for part in self.parts}
-        self.factors = list_factors(colors, settings.factors, settings.measured)
-        self.backdrop = (
-            _read_picture(folder / settings.backdrop_picture) if settings.backdrop_picture else None
-        )
+    def __init__(self, settings: TaskSettings, folder: Path, run_code: bool = False) -> None:
+        self.settings, self.period = settings, 1 / settings.control_rate_hz
+        ranges = {name: joint.range for name, joint in settings.joints.items() if joint.range}
+        pose = None if isinstance(settings.camera, str) else settings.camera
+        self.blueprint = Blueprint(ModelFiles.read(folder / settings.model), ranges, pose)
+        self.model, self.points = self.blueprint.model, Points(self.blueprint)
+        self._read_joints()
+        self._read_drives()
+        self._read_looks()
+        self._read_factors()
+        picture, code = settings.backdrop_picture, settings.reward_code
+        self.backdrop = _read_picture(folder / picture) if picture else None
         """uint8 RGB, where the task has a backdrop of its own."""
-        self.limits = {joint.name: joint.limits for joint in self.joints if joint.limits}
-        self._check_joint_names()
+        self.reward_code = RewardCode(folder / code, run_code) if code else None
+        check_terms([*settings.reward, *settings.shaping], self.outcome(self.start, 0 * self.safe_action))
 
-        self.period = 1 / settings.control_rate_hz
-        self.gear = self.model.actuator_gear[:, 0].copy()
-        self.action_low, self.action_high, self.safe_action = np.array(
-            [(action.low, action.high, action.safe) for action in self.actions]
-        ).T
-        chosen = [settings.joints.get(joint.name, JointSettings()) for joint in self.joints]
-        self._start, self._start_spread, self.typical_speed = np.array(
-            [(joint.start, joint.start_spread, joint.typical_speed) for joint in chosen]
-        ).T
+    def joint(self, name: str) -> Joint:
+        known = [joint.name for joint in self.joints]
+        _check_names("joint", [name], known)
+        return self.joints[known.index(name)]
 
     def draw_start(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        return self._start + self._start_spread * rng.uniform(-1, 1, (count, len(self.joints)))
+        spread = self._start_spread * rng.uniform(-1, 1, (count, len(self.joints)))
+        return (self.start + spread).clip(*self._stops)
 
     def draw_anywhere(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        low, high = np.array([joint.travel for joint in self.joints]).T
-        return rng.uniform(low, high, (count, len(self.joints)))
+        return draw_poses(self.joints, rng, count)
 
     def to_si(self, scaled: np.ndarray) -> np.ndarray:
         """Actions from [-1, 1], where the learner keeps them."""
@@ -69,44 +67,138 @@ class Task:
     def to_scaled(self, action: np.ndarray) -> np.ndarray:
         return 2 * (action - self.action_low) / (self.action_high - self.action_low) - 1
 
-    def joint_forces(self, action: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> np.ndarray:
-        """What motors of nominal strength put on the joints (..., joints), for actions (..., actions)."""
-        return action @ np.eye(len(self.joints))[self.model.actuator_trnid[:, 0]]
+    def resting_action(self, qpos: np.ndarray) -> np.ndarray:
+        """The safe action, with position servos holding `qpos`."""
+        return np.where(self.drives.stiffness, qpos[..., self.drives.joints], self.safe_action)
 
-    def outcome(self, qpos: np.ndarray, action_change: np.ndarray) -> Outcome:
-        position = {joint.name: qpos[..., index] for index, joint in enumerate(self.joints)}
-        return Outcome(position, self.limits, action_change)
+    def joint_forces(self, action: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> np.ndarray:
+        """What drives of nominal strength put on the joints (..., joints), for actions (..., actions)."""
+        return self.drives.joint_forces(action, qpos, qvel)
+
+    def read_encoders(self, qpos: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
+        """What the actor gets (n, encoder_width): scaled as state slots are, and noisy with `rng`."""
+        columns = [self.joints[index].scaled(qpos[:, index]) for index in self.encoder_joints]
+        readings = np.hstack([qpos[:, :0], *columns])
+        return readings + rng.normal(0, ENCODER_NOISE, readings.shape) if rng and columns else readings
+
+    def dynamics(self, scenes: Mapping[str, np.ndarray]) -> np.ndarray:
+        """How each scene's robot departs from the nominal one (n, factors), in numbers of about 1 or less."""
+        columns = [scenes[name] - self.factors[name].nominal for name in CONTROL_FACTORS]
+        for factor in (self.factors[name] for name in self.parameters):
+            if factor.widest:
+                columns.append((scenes[factor.name] - factor.usual) / np.ptp(factor.widest))
+        return np.hstack(columns)
+
+    def outcome(
+        self,
+        qpos: np.ndarray,
+        action_change: np.ndarray,
+        qvel: np.ndarray | None = None,
+        action: np.ndarray | None = None,
+        parameters: Mapping[str, np.ndarray] | None = None,
+    ) -> Outcome:
+        """By default of the nominal robot at rest. `action_change` is scaled, and `action` is not."""
+        qvel = np.zeros_like(qpos) if qvel is None else qvel
+        action = self.resting_action(qpos) if action is None else action
+        return Outcome(self, qpos, qvel, action, action_change, parameters or {})
+
+    def reward(self, outcome: Outcome) -> np.ndarray:
+        return total(self.settings.reward, outcome)
+
+    def shaping(self, outcome: Outcome) -> np.ndarray:
+        return total(self.settings.shaping, outcome)
+
+    @property
+    def can_score(self) -> bool:
+        """False if the reward needs code that the user has not named."""
+        needs_code = any(isinstance(term, Python) for term in self.settings.reward)
+        return not needs_code or bool(self.reward_code and self.reward_code.may_run)
+
+    def success(self, mean_reward: float) -> float:
+        """A step's mean reward as a share of a solving policy's. Twice its cost is a half."""
+        earned, solved = mean_reward * self.settings.episode_steps, self.settings.solved_return
+        return float(earned / solved if solved > 0 else 1 if earned >= solved else solved / earned)
 
     def same_as(self, other: "Task") -> bool:
-        ours, theirs = (task.settings.model_dump(exclude={"model"}) for task in (self, other))
-        return ours == theirs and self._model_text == other._model_text
+        ours, theirs = (
+            (
+                task.settings.model_dump(exclude={"model", "reward_code"}),
+                task.blueprint.files,
+                task.reward_code and task.reward_code.text,
+            )
+            for task in (self, other)
+        )
+        return ours == theirs
 
     def save(self, folder: Path) -> None:
         """Write a copy of the task that stands alone."""
         folder.mkdir(parents=True)
-        name = self._model_path.name
-        (folder / name).write_bytes(self._model_text)
-        files = {"model": name}
+        files = {"model": Path(self.settings.model).name}
+        self.blueprint.files.write(folder / files["model"])
         if self.backdrop is not None:
             files["backdrop_picture"] = BACKDROP_PNG
             (folder / BACKDROP_PNG).write_bytes(cv2.imencode(".png", self.backdrop[..., ::-1])[1].tobytes())
+        if self.reward_code:
+            files["reward_code"] = REWARD_PY
+            (folder / REWARD_PY).write_bytes(self.reward_code.text)
         write_settings(self.settings.model_copy(update=files), folder / TASK_YAML)
-        try:
-            mujoco.MjModel.from_xml_path(str(folder / name))
-        except ValueError as error:
-            raise UserError(
-                f"{self._model_path} must be one file, with no includes or assets: {error}"
-            ) from None
 
-    def _check_joint_names(self) -> None:
-        known = [joint.name for joint in self.joints]
-        terms = [*self.settings.reward, *self.settings.shaping]
-        for name in [*self.settings.joints, *(term.joint for term in terms if hasattr(term, "joint"))]:
-            if name not in known:
-                raise UserError(f"the model has no joint {name}. {suggest(name, known)}")
-        for term in terms:
-            if isinstance(term, OffLimits) and term.joint not in self.limits:
-                raise UserError(f"off_limits names the joint {term.joint}, which has no range.")
+    def _read_joints(self) -> None:
+        settings, model = self.settings, self.model
+        self.joints = read_joints(model)
+        names = [joint.name for joint in self.joints]
+        _check_names("joint", [*settings.joints, *settings.encoders], names)
+        self.encoders = list(dict.fromkeys(settings.encoders))
+        self.encoder_joints = [names.index(name) for name in self.encoders]
+        self.encoder_width = self.read_encoders(model.qpos0[None]).shape[1]
+        self._stops = np.where(model.jnt_limited, model.jnt_range.T, [[-np.inf], [np.inf]])
+        chosen = [settings.joints.get(name, JointSettings()) for name in names]
+        self.start, self._start_spread, self.typical_speed = np.array(
+            [
+                (default if joint.start is None else joint.start, joint.start_spread, joint.typical_speed)
+                for joint, default in zip(chosen, model.qpos0.clip(*self._stops))
+            ]
+        ).T
+        for joint, start, low, high in zip(self.joints, self.start, *self._stops):
+            if not low - 1e-3 <= start <= high + 1e-3:
+                raise UserError(
+                    f"{joint.name} cannot start at {start:g}: it runs from {low:g} to {high:g} {joint.unit}."
+                )
+
+    def _read_drives(self) -> None:
+        self.drives = Drives(self.model)
+        _check_names("actuator", list(self.settings.actions), self.drives.names)
+        self.actions = self.drives.describe(self.joints, self.settings.actions, self.start)
+        self.action_low, self.action_high, self.safe_action = np.array(
+            [(action.low, action.high, action.safe) for action in self.actions]
+        ).T
+
+    def _read_looks(self) -> None:
+        settings, model = self.settings, self.model
+        _check_names("geom", settings.hidden, [model.geom(index).name for index in range(model.ngeom)])
+        geoms = visible_geoms(model, settings.hidden)
+        name = settings.camera if isinstance(settings.camera, str) else PLACED_CAMERA
+        self.camera = read_camera(model, name, settings.image_size, geoms)
+        self.camera_id = model.camera(name).id
+        view = np.array(self.camera.rotation)[:, 2]
+        self.parts = read_parts(model, geoms, seen_lengths(model, self.joints, view))
+
+    def _read_factors(self) -> None:
+        settings, colors = self.settings, {part.color_factor: part.color for part in self.parts}
+        self.factors = list_factors(colors, settings.factors, settings.measured, self.blueprint.factor)
+        self.parameters = [name for name in self.factors if name in self.blueprint.parameters]
+        """The factors that are numbers of the model."""
+        self.shape_parameters = [name for name in self.parameters if self.factors[name].visible]
+        self.geometry_factors = (*CAMERA_FACTORS, *self.shape_parameters)
+        """Those that move the parts in the picture."""
+        self.unseen_factors = tuple(name for name, factor in self.factors.items() if not factor.visible)
+        """Those that only motion shows."""
+
+
+def _check_names(kind: str, names: list[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise UserError(f"the model has no {kind} {name}. {suggest(name, known)}")
 
 
 def _read_picture(path: Path) -> np.ndarray:
@@ -120,8 +212,11 @@ def built_in_tasks() -> dict[str, Path]:
     return {path.parent.name: path for path in sorted(BUILT_IN.glob(f"*/{TASK_YAML}"))}
 
 
-def load_task(name_or_file: str | Path) -> Task:
-    """A built-in task by name, or a task's YAML file or folder."""
+def load_task(name_or_file: str | Path, run_code: bool = False) -> Task:
+    """A built-in task by name, or a task's YAML file or folder.
+
+    `run_code` says that the user named the task as their own. A bundle's is never taken for that.
+    """
     built_in = built_in_tasks()
     path = built_in.get(str(name_or_file), Path(name_or_file).expanduser())
     if path.is_dir():
@@ -129,7 +224,8 @@ def load_task(name_or_file: str | Path) -> Task:
     if not path.is_file():
         raise UserError(f"{path} is neither a file nor a built-in task. {suggest(path.name, list(built_in))}")
     settings = read_settings(TaskSettings, path)
+    in_bundle = (path.absolute().parent.parent / MANIFEST).exists()
     try:
-        return Task(settings, path.parent)
+        return Task(settings, path.parent, run_code and not in_bundle)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
