@@ -11,7 +11,7 @@ from acci_deploy.manifest import Manifest, Meter
 from acci_deploy.readings.gauges import GAUGES
 
 State = Literal["unknown", "within", "edge", "outside"]
-_WHERE = {"within": "within", "edge": "at the edge of", "outside": "outside"}
+_WHERE = {"within": "within", "edge": "at or past the edge of", "outside": "outside"}
 
 
 @dataclass(frozen=True)
