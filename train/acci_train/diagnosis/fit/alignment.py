@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from acci_train.diagnosis.fit.linkage import Linkage
+from acci_train.diagnosis.fit.search import ZOOMS
 from acci_train.diagnosis.stage import Scene, Stage, smooth_each
 
 # No model has quite its robot's shape: the least uncertainty of the camera factors, in nudges.
@@ -25,8 +26,9 @@ def align(
 
     Differences are blurred by `softness`, to see further. `turning` frees the camera's pan and tilt.
     """
-    distance = stage.task.camera.focus_distance + scene.camera[2]
-    zoom = distance / stage.task.camera.focus_distance
+    focus = stage.task.camera.focus_distance
+    distance = focus + scene.camera[2]
+    zoom = distance / focus
     camera_nudges = np.array([*[linkage.pixel * zoom] * 2, 0.03 * distance, 1.5, 6, 6])[: 6 if turning else 4]
     free = len(camera_nudges)
     nudges = np.r_[camera_nudges, np.tile(linkage.nudges * zoom, len(poses))]
@@ -43,6 +45,7 @@ def align(
 
     def unpack(moves: np.ndarray) -> tuple[Scene, np.ndarray]:
         values = start + moves * nudges
+        values[2] = np.clip(values[2], *(focus / np.array(ZOOMS[::-1]) - focus))
         return replace(scene, camera=np.r_[values[:free], scene.camera[free:]]), values[free:].reshape(poses.shape)
 
     def residual(moves: np.ndarray) -> np.ndarray:

@@ -12,8 +12,9 @@ from scipy.optimize import minimize_scalar
 from acci_train.diagnosis.footage import Commands
 from acci_train.tasks import Task
 
-# Samples in a frame's interval, and the intervals over which forces are averaged.
-SAMPLES, SMOOTHING = 6, 0.8
+SAMPLES_AN_INTERVAL = 6
+# Forces are averaged over this many frames: few for quick bounces, many for a weak motor in a noisy track.
+SMOOTHINGS = (0.8, 1.5, 2.5)
 LAGS_IN_STEPS = np.arange(-1, 12.01, 0.25)
 LEAST_FRAMES = 6
 # The commands must account for this share of the forces.
@@ -24,6 +25,10 @@ LEAST_EXPLAINED = 0.5
 class Estimate:
     value: float
     doubt: float
+
+    @property
+    def relative_doubt(self) -> float:
+        return self.doubt / (abs(self.value) + 1e-9)
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,9 @@ class Motion:
     def __init__(self, task: Task, seconds: np.ndarray, poses: np.ndarray, sure: np.ndarray) -> None:
         """`sure` says which of the poses (frames, joints) the picture really shows."""
         self._task = task
-        wraps = [joint.wraps for joint in task.joints]
-        path = CubicSpline(seconds, np.where(wraps, np.unwrap(poses, axis=0), poses))
+        path = CubicSpline(seconds, unwrapped(task, poses))
         interval = float(np.median(np.diff(seconds)))
-        self._times = times = np.arange(seconds[0], seconds[-1], interval / SAMPLES)
+        self._times = times = np.arange(seconds[0], seconds[-1], interval / SAMPLES_AN_INTERVAL)
         self._qpos, self._qvel = path(times), path(times, 1)
         self._needed, self._gravity = _inverse_dynamics(task, self._qpos, self._qvel, path(times, 2))
 
@@ -53,28 +57,36 @@ class Motion:
             if joint.limits:
                 margin = 0.025 * np.ptp(joint.limits) + 0.5 * interval * np.abs(speed)
                 clear &= (position > joint.limits[0] + margin) & (position < joint.limits[1] - margin)
-        clear = np.interp(times, seconds, clear) > 0.99
-        self._usable = minimum_filter1d(clear, 2 * SAMPLES + 1, mode="constant")
-        self._driven = np.isin(np.arange(len(wraps)), task.model.actuator_trnid[:, 0])
+        self._clear = np.interp(times, seconds, clear) > 0.99
+        self._driven = np.isin(np.arange(len(task.joints)), task.model.actuator_trnid[:, 0])
 
     @property
     def is_usable(self) -> bool:
-        return bool(self._usable.sum() >= LEAST_FRAMES * SAMPLES)
+        return self._can_average(SMOOTHINGS[0])
 
     def obeys_gravity(self) -> bool:
         """False if the joints that nothing drives would sooner fit a world that is upside down."""
+        smoothing = max(filter(self._can_average, SMOOTHINGS[:2]))
         upright, inverted = (
-            np.abs(self._averaged(forces)[:, ~self._driven]).sum()
+            np.abs(self._averaged(forces, smoothing)[:, ~self._driven]).sum()
             for forces in (self._needed, self._needed - 2 * self._gravity)
         )
         return bool(upright <= 1.3 * inverted)
 
     def response(self, commands: Commands) -> Response | None:
         """None if the commands were too small or too steady to show it."""
+        found = [self._respond(commands, smoothing) for smoothing in filter(self._can_average, SMOOTHINGS)]
+        return min(
+            filter(None, found),
+            key=lambda fit: (fit.explained < LEAST_EXPLAINED, fit.delay.doubt / 3 + fit.gain.relative_doubt),
+            default=None,
+        )
+
+    def _respond(self, commands: Commands, smoothing: float) -> Response | None:
         task = self._task
         scale = np.abs(task.joint_forces(task.action_high, self._qpos[0], self._qvel[0] * 0))
         scale = np.maximum(scale, np.abs(task.joint_forces(task.action_low, self._qpos[0], self._qvel[0] * 0)))
-        needed = (self._averaged(self._needed)[:, self._driven] / scale[self._driven]).ravel()
+        needed = (self._averaged(self._needed, smoothing)[:, self._driven] / scale[self._driven]).ravel()
         held = np.vstack([commands.values[:1] * 0 + task.safe_action, commands.values])
         edges = np.r_[commands.seconds[0] - 1e3, commands.seconds, commands.seconds[-1] + 1e3]
         impulse = np.vstack([held[:1] * 0, np.cumsum(held * np.diff(edges)[:, None], 0)])
@@ -84,7 +96,7 @@ class Motion:
             """The mean error, the gain and the commanded forces. Outliers count as their size, not its square."""
             bounds = np.r_[self._times - step / 2, self._times[-1] + step / 2] - lag_steps * task.period
             action = np.diff([np.interp(bounds, edges, column) for column in impulse.T]).T / step
-            forces = self._averaged(task.joint_forces(action, self._qpos, self._qvel))
+            forces = self._averaged(task.joint_forces(action, self._qpos, self._qvel), smoothing)
             asked, weights = (forces[:, self._driven] / scale[self._driven]).ravel(), np.ones_like(needed)
             for _ in range(6):
                 gain = (weights * asked) @ needed / ((weights * asked) @ asked + 1e-12)
@@ -98,8 +110,8 @@ class Motion:
         error, gain, asked = fit(lag)
         if np.abs(asked).max() < 0.02:
             return None
-        # Neighbouring samples share their errors, so there is about one independent value in three frames.
-        independent = len(needed) / SAMPLES / 3
+        # Neighbouring samples share their errors, so few are independent.
+        independent = len(needed) / SAMPLES_AN_INTERVAL / (2.5 * smoothing)
         plausible = independent * np.log(errors / min(error, errors.min())) < 3
         lags, gains = np.r_[lag, LAGS_IN_STEPS[plausible]], np.r_[gain, gains[plausible]]
         spread = 3 * error / np.sqrt(np.square(asked).mean() * independent)
@@ -107,12 +119,22 @@ class Motion:
         strong = np.abs(asked) >= np.quantile(np.abs(asked), 0.75)
         return Response(
             Estimate(gain, float(spread + np.abs(gains - gain).max() + 0.04 * abs(gain))),
-            Estimate(max(0, lag + commands.latency_s / task.period), float(np.abs(lags - lag).max() + 0.15)),
+            Estimate(max(0.0, float(lag) + commands.latency_s / task.period), float(np.abs(lags - lag).max() + 0.15)),
             float(1 - np.square(left[strong]).sum() / (np.square(needed[strong]).sum() + 1e-12)),
         )
 
-    def _averaged(self, forces: np.ndarray) -> np.ndarray:
-        return gaussian_filter1d(forces, SMOOTHING * SAMPLES, axis=0)[self._usable]
+    def _can_average(self, smoothing: float) -> bool:
+        return len(self._averaged(self._times, smoothing)) >= LEAST_FRAMES * SAMPLES_AN_INTERVAL * smoothing
+
+    def _averaged(self, forces: np.ndarray, smoothing: float) -> np.ndarray:
+        """Only where nothing within reach of the average is in doubt."""
+        sigma = smoothing * SAMPLES_AN_INTERVAL
+        usable = minimum_filter1d(self._clear, 2 * round(3 * sigma - 1.4 * SAMPLES_AN_INTERVAL) + 1, mode="constant")
+        return gaussian_filter1d(forces, sigma, axis=0)[usable]
+
+
+def unwrapped(task: Task, poses: np.ndarray) -> np.ndarray:
+    return np.where([joint.wraps for joint in task.joints], np.unwrap(poses, axis=0), poses)
 
 
 def _inverse_dynamics(

@@ -1,6 +1,7 @@
 """Fits a scene and its poses to a recording's frames."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -16,8 +17,8 @@ from acci_train.tasks import Task
 
 # Frames that the backdrop is read from, and of those, the camera.
 VARIED, KEY = 28, 8
-# Matches at which no other guess is tried, and under which the robot was not found.
-CONVINCING, FOUND = 0.9, 0.7
+# Matches at which no other guess is tried, a guess is worth polishing, and the robot was found.
+CONVINCING, PROMISING, FOUND = 0.9, 0.8, 0.7
 TURN_MUST_LEAVE = 0.85
 
 
@@ -36,18 +37,24 @@ class PictureFitter:
         self.stage, self._fine = Stage(task, shape, 2), Stage(task, shape, 3)
         self._guess = Guesser(policy, self.stage, self.linkage)
 
-    def fit(self, varied: np.ndarray, seen: np.ndarray, noise: float) -> PictureFit:
-        """From the `most_varied` frames. `noise` is a pixel's deviation."""
-        sketches = []
-        for scene, poses in self._guess(varied, KEY, seen, noise):
-            sketches.append(self._sketch(scene, poses, varied[:KEY], noise))
+    def sketch(self, varied: np.ndarray, seen: np.ndarray, noise: float, tries: int) -> list[tuple[float, Scene]]:
+        """Quick fits to the `most_varied` frames with their matches, best first. `noise` is a pixel's deviation."""
+        sketches, key = [], varied[:KEY]
+        for scene, poses in islice(self._guess(varied, KEY, seen, noise), tries):
+            for softness in (1.8, 1.0):
+                scene = fit_colors(scene, self.stage.layers(scene, poses), key)
+                scene, poses, _ = align(self.stage, self.linkage, scene, poses, key, softness)
+                scene, _ = fit_blur(self.stage, scene, poses, key)
+            sketches.append((match(scene, self.stage.layers(scene, poses), key, noise), scene))
             if sketches[-1][0] > CONVINCING:
                 break
-        fits = []
-        for _, scene in sorted(sketches, key=lambda sketch: -sketch[0])[:2]:
-            fits.append(self.polish(scene, varied, noise))
-            if fits[-1].match > FOUND:
-                break
+        return sorted(sketches, key=lambda sketch: -sketch[0])
+
+    def finish(self, sketches: list[tuple[float, Scene]], varied: np.ndarray, noise: float) -> PictureFit:
+        """Polishes the best sketch, and the next if that comes to little."""
+        fits = [self.polish(sketches[0][1], varied, noise)]
+        if fits[0].match < PROMISING and len(sketches) > 1:
+            fits.append(self.polish(sketches[1][1], varied, noise))
         return max(fits, key=lambda fit: fit.match)
 
     def polish(self, scene: Scene, varied: np.ndarray, noise: float) -> PictureFit:
@@ -75,14 +82,6 @@ class PictureFitter:
     def close(self) -> None:
         self.stage.close()
         self._fine.close()
-
-    def _sketch(self, scene: Scene, poses: np.ndarray, key: np.ndarray, noise: float) -> tuple[float, Scene]:
-        """A quick fit, and its match."""
-        for softness in (1.8, 1.0):
-            scene = fit_colors(scene, self.stage.layers(scene, poses), key)
-            scene, poses, _ = align(self.stage, self.linkage, scene, poses, key, softness)
-            scene, _ = fit_blur(self.stage, scene, poses, key)
-        return match(scene, self.stage.layers(scene, poses), key, noise), scene
 
 
 def most_varied(frames: np.ndarray, count: int) -> list[int]:

@@ -7,17 +7,17 @@ import numpy as np
 
 from acci_deploy import Policy
 from acci_train.diagnosis.blunders import FLIPPED, MIRRORED, UPSIDE_DOWN, reorient
-from acci_train.diagnosis.fit.dynamics import LEAST_EXPLAINED, LEAST_FRAMES, Motion, Response
+from acci_train.diagnosis.fit.dynamics import LEAST_EXPLAINED, LEAST_FRAMES, Motion, Response, unwrapped
 from acci_train.diagnosis.fit.intrusions import find_cover, find_motion
 from acci_train.diagnosis.fit.looks import fit_backdrop, fit_colors
-from acci_train.diagnosis.fit.picture import FOUND, VARIED, PictureFit, PictureFitter, match, most_varied
+from acci_train.diagnosis.fit.picture import FOUND, PROMISING, VARIED, PictureFit, PictureFitter, match, most_varied
 from acci_train.diagnosis.fit.tracking import track
 from acci_train.diagnosis.footage import Footage
 from acci_train.diagnosis.noise import Noise
 from acci_train.tasks import Task
 
-# In nudges: a position known no better is not shown, and a path no longer stood still.
-MOST_DOUBT, LEAST_TRAVEL = 0.6, 3
+# In nudges: a position known no better is not shown, a path no longer stood still, and no joint leaps.
+MOST_DOUBT, LEAST_TRAVEL, LEAP = 0.6, 3, 6
 # Anything still has some blob that a few strokes resemble, so it must match more closely.
 FOUND_AT_REST = 0.93
 # Matches this close are equally good.
@@ -58,14 +58,16 @@ def fit_robot(footage: Footage, task: Task, policy: Policy) -> Fit:
     """Other orientations of the picture are tried only where the plain one leaves something wrong."""
     noise = Noise.measure(footage.frames[:, footage.seen][:, ::3], footage.binning)
     with closing(PictureFitter(task, policy, footage.seen.shape)) as fitter:
-        fits = [plain := _fit_as(None, footage, noise, fitter)]
+        plain = _fit_as(None, footage, noise, fitter)
+        assert plain
+        fits = [plain]
         if not plain.is_found or not plain.obeys_gravity:
             others = [UPSIDE_DOWN, FLIPPED] + [MIRRORED] * (not plain.is_found)
         else:
             others = [MIRRORED] * plain.is_reversed
         # A robot at rest looks right in too many ways to accuse the camera on.
         if plain.has_moved or plain.moving.any():
-            fits += [_fit_as(orientation, footage, noise, fitter) for orientation in others]
+            fits += filter(None, (_fit_as(orientation, footage, noise, fitter) for orientation in others))
 
     best = max(fit.picture.match for fit in fits)
     good = [fit for fit in fits if fit.is_found and fit.picture.match > best - SAME_MATCH] or [plain]
@@ -78,11 +80,15 @@ def fit_robot(footage: Footage, task: Task, policy: Policy) -> Fit:
     return replace(chosen, alike=tuple(fit.orientation for fit in rivals if fit.orientation))
 
 
-def _fit_as(orientation: str | None, footage: Footage, noise: Noise, fitter: PictureFitter) -> Fit:
+def _fit_as(orientation: str | None, footage: Footage, noise: Noise, fitter: PictureFitter) -> Fit | None:
+    """None for another orientation in which the robot does not show at once."""
     frames, seen = reorient(footage.frames, orientation), reorient(footage.seen, orientation, False)
     grain = float(noise.deviation(frames.mean(0)).mean())
     stage, linkage, varied = fitter.stage, fitter.linkage, most_varied(frames, VARIED)
-    picture = fitter.fit(frames[varied], seen, grain)
+    sketches = fitter.sketch(frames[varied], seen, grain, 2 if orientation else 4)
+    if orientation and sketches[0][0] < PROMISING:
+        return None
+    picture = fitter.finish(sketches, frames[varied], grain)
     poses, doubts = track(stage, linkage, picture.scene, frames)
     layers = stage.layers(picture.scene, poses)
     if (cover := find_cover(stage, linkage, picture.scene, layers, frames, grain)) is not None:
@@ -93,11 +99,11 @@ def _fit_as(orientation: str | None, footage: Footage, noise: Noise, fitter: Pic
     scene = fit_colors(scene, layers[varied], frames[varied])
     picture = replace(picture, scene=scene, match=match(scene, layers[varied], frames[varied], grain))
 
-    sure = doubts < MOST_DOUBT
-    straight = np.where([joint.wraps for joint in fitter.task.joints], np.unwrap(poses, axis=0), poses)
+    path = unwrapped(fitter.task, poses) / linkage.nudges
+    sure = _is_sure(path, doubts, footage.seconds)
     has_moved = any(
-        shown.sum() >= LEAST_FRAMES and np.ptp(np.quantile(path[shown], [0.01, 0.99])) > LEAST_TRAVEL
-        for path, shown in zip((straight / linkage.nudges).T, sure.T)
+        shown.sum() >= LEAST_FRAMES and np.ptp(np.quantile(joint[shown], [0.01, 0.99])) > LEAST_TRAVEL
+        for joint, shown in zip(path.T, sure.T)
     )
     motion = Motion(fitter.task, footage.seconds, poses, sure) if has_moved else None
     return Fit(
@@ -113,6 +119,16 @@ def _fit_as(orientation: str | None, footage: Footage, noise: Noise, fitter: Pic
         response=_response(motion, footage),
         obeys_gravity=not (motion and motion.is_usable) or motion.obeys_gravity(),
     )
+
+
+def _is_sure(path: np.ndarray, doubts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """Which positions (frames, joints) are well shown, and are no leap from their neighbours. All in nudges."""
+    sure = (doubts < MOST_DOUBT) & (doubts < 5 * np.quantile(doubts, 0.25, axis=0))
+    if len(path) > LEAST_FRAMES:
+        speeds = np.diff(path, axis=0) / np.diff(seconds)[:, None]
+        kinks = np.abs(np.diff(speeds, axis=0)) * np.median(np.diff(seconds))
+        sure[1:-1] &= kinks < LEAP + 4 * np.quantile(kinks, 0.25, axis=0)
+    return sure
 
 
 def _response(motion: Motion | None, footage: Footage) -> Response | str:

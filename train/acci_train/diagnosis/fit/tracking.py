@@ -27,7 +27,7 @@ def refine(
         here = differences(poses, softness)
         slopes = np.stack([differences(poses + step, softness) - here for step in np.diag(linkage.nudges)], 1)
         curvature = (slopes @ slopes.swapaxes(1, 2)).astype(float)
-        curvature += 1e-3 * (curvature.max() + 1e-6) * np.eye(count)
+        curvature += 1e-4 * (curvature.max() + 1e-6) * np.eye(count)
         for again in (False, True):
             here = differences(poses, softness) if again else here
             moves = np.linalg.solve(curvature, -slopes @ here[..., None])[..., 0]
