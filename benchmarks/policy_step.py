@@ -20,6 +20,7 @@ from acci_deploy import Policy
 from acci_deploy.bundle import TASK_FILE
 from acci_train.export.graphs import ActorGraph, EncoderGraph
 from acci_train.recipes import load_recipe
+from acci_train.sac.observation import Observer
 from acci_train.tasks import load_task
 from acci_train.trainer import Trainer
 
@@ -62,11 +63,16 @@ def crop_and_resize(training, rgb):
 def torch_step(policy, recipe, mapping):
     task = load_task(policy.bundle.folder / TASK_FILE)
     trainer = Trainer(task, load_recipe(recipe), 0, torch.device("cpu"))
-    trainer.vae.encoder.use_bfloat16 = False
-    encoder = EncoderGraph(trainer.vae.encoder, trainer.vae.decoder, trainer.slots).eval()
-    actor = ActorGraph(trainer.sac.actor, task, trainer.slots).eval()
-    latents = torch.zeros(1, trainer.recipe.collection.history, len(trainer.slots))
-    actions = torch.zeros(1, trainer.recipe.collection.history, len(task.actions))
+    trainer.vision.vae.encoder.use_bfloat16 = False
+    encoder = EncoderGraph(trainer.vision.vae.encoder, trainer.vision.vae.decoder, trainer.slots).eval()
+    actor = ActorGraph(
+        Observer(trainer.recipe.observation, trainer.slots.trust),
+        trainer.agent.sac.actor,
+        task,
+        trainer.slots,
+    ).eval()
+    latents = torch.zeros(1, trainer.recipe.observation.history, len(trainer.slots))
+    actions = torch.zeros(1, trainer.recipe.observation.history, len(task.actions))
 
     @torch.inference_mode()
     def step(rgb):

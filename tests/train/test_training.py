@@ -23,7 +23,8 @@ DEVICES = [
 
 
 def weights(trainer):
-    return torch.cat([tensor.flatten() for tensor in (*trainer.vae.parameters(), *trainer.sac.parameters())])
+    networks = trainer.vision.vae, trainer.agent.sac
+    return torch.cat([tensor.flatten() for network in networks for tensor in network.parameters()])
 
 
 def trained(run, iterations=None, device=CPU):

@@ -13,16 +13,16 @@ from acci_train.vae.scores import PairScores
 
 
 @pytest.fixture(scope="module")
-def trainer(task):
-    trainer = Trainer(task, load_recipe(changes=["vae.updates=25", "vae.pairs=8"]), 0, torch.device("cpu"))
+def vision(task):
+    vision = Trainer(task, load_recipe(), 0, torch.device("cpu")).vision
     rng = np.random.default_rng(0)
-    trainer.pairs.render(task.draw_anywhere(rng, 400), rng)
-    return trainer
+    vision.pairs.render(task.draw_anywhere(rng, 400), rng)
+    return vision
 
 
 @pytest.fixture(scope="module")
-def pairs(trainer):
-    return trainer.pairs.draw(1500, np.random.default_rng(1))
+def pairs(vision):
+    return vision.pairs.draw(1500, 0, np.random.default_rng(1))
 
 
 def by_pair(slots):
@@ -41,23 +41,23 @@ def test_divergence_of_a_worked_case():
     assert divergence(posterior).item() == pytest.approx(math.log(2) + (0.25 + 4) / 2 - 0.5)
 
 
-def test_a_pair_differs_only_in_the_slots_of_its_cause(trainer, pairs):
-    change = np.abs(np.diff(by_pair(pairs.truth), axis=1)[:, 0])
-    for index, name in enumerate(trainer.pairs.causes):
-        typical, own = change[(pairs.cause == index) & ~pairs.emptied].mean(0), trainer.slots.moved_by(name)
+def test_a_pair_differs_only_in_the_slots_of_its_cause(vision, pairs):
+    change = np.abs(np.diff(by_pair(pairs.labels.truth), axis=1)[:, 0])
+    for index, name in enumerate(vision.pairs.causes):
+        typical, own = change[pairs.cause == index].mean(0), vision.slots.moved_by(name)
         assert typical[own].max() > 0.1, name
         assert typical[~own].max() < 0.03, name  # A part's shading changes a little as it moves.
 
 
-def test_boundary_pairs_lie_on_the_edge_of_the_present_range(trainer, pairs):
-    rows = pairs.on_boundary & (pairs.cause == trainer.pairs.causes.index("camera.roll"))
-    roll = 7 * by_pair(pairs.truth)[rows, 1, trainer.slots.of["camera.roll"]]
+def test_boundary_pairs_lie_on_the_edge_of_the_present_range(vision, pairs):
+    rows = pairs.on_boundary & (pairs.cause == vision.pairs.causes.index("camera.roll"))
+    roll = 7 * by_pair(pairs.labels.truth)[rows, 1, vision.slots.of["camera.roll"]]
     assert set(roll.round(3).ravel()) == {-3.5, 3.5}
 
 
 @pytest.mark.parametrize("fault", ["none", "dead", "random", "entangled"])
-def test_only_a_working_slot_widens_its_range(task, trainer, pairs, fault):
-    truth, slots = by_pair(pairs.truth), trainer.slots
+def test_only_a_working_slot_widens_its_range(task, vision, pairs, fault):
+    truth, slots = by_pair(pairs.labels.truth), vision.slots
     read, color = truth.copy(), slots.of["pole.color"]
     read[..., color] = {
         "none": truth[..., color],
@@ -66,10 +66,8 @@ def test_only_a_working_slot_widens_its_range(task, trainer, pairs, fault):
         "entangled": truth[..., color] + 3 * truth[..., :1],
     }[fault]
     randomization = Randomization(task, RandomizationSettings(pairs_per_verdict=8))
-    scores = PairScores(slots, trainer.pairs.causes, randomization.settings)
-    randomization.update(
-        scores.judge(*(rows[~pairs.emptied] for rows in (read, truth, pairs.cause, pairs.on_boundary)))
-    )
+    scores = PairScores(slots, vision.pairs.causes, randomization.settings)
+    randomization.update(scores.judge(read, truth, pairs.cause, pairs.on_boundary))
     assert randomization.widths["cart.color"] == 0.625
     assert randomization.widths["pole.color"] == (0.625 if fault == "none" else 0.5)
 
@@ -84,9 +82,9 @@ def test_a_range_narrows_again_and_capacity_follows_its_entropy(task):
     assert np.ravel(randomization.bounds("camera.roll")) == pytest.approx([-4.9, 4.9])
 
 
-def test_the_vae_learns_and_its_divergence_follows_the_capacity(trainer):
+def test_the_vae_learns_and_its_divergence_follows_the_capacity(vision):
     def learn(capacity):
-        return trainer.vae.learn(trainer.pairs, capacity, rng)[0]
+        return vision.vae.learn((vision.pairs.draw(6, 4, rng) for _ in range(25)), capacity, rng)[0]
 
     rng = np.random.default_rng(0)
     first, _, low = learn(45), learn(45), learn(45)
@@ -96,9 +94,9 @@ def test_the_vae_learns_and_its_divergence_follows_the_capacity(trainer):
     assert high["heat"] < 0.6 * first["heat"]
 
 
-def test_bfloat16_gives_the_heat_maps_of_float32(trainer):
-    frames, _ = trainer.fresh_frames(2, np.random.default_rng(0))
-    encoder, heats = trainer.vae.encoder, []
+def test_bfloat16_gives_the_heat_maps_of_float32(vision):
+    frames = vision.fresh_frames(2, np.random.default_rng(0))
+    encoder, heats = vision.vae.encoder, []
     for encoder.use_bfloat16 in (True, False):
         reading = encoder(frames)
         reading.posterior.mean.sum().backward()

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from acci_train.trainer import Trainer
 
 FORMAT_VERSION = 1
 RUN_FILE, RECIPE_FILE, CHECKPOINT_FILE = "run.yaml", "recipe.yaml", "checkpoint.pt"
+WEIGHTS = ("vae", "sac")
+LEARNED = (*WEIGHTS, "randomization", "progress")
 
 
 class RunSettings(Settings):
@@ -66,41 +69,48 @@ class Run:
 
     def save(self, trainer: Trainer) -> None:
         """Replace the checkpoint in one step, so that a crash leaves the last whole one."""
-        state = {name: part.state_dict() for name, part in trainer.parts().items()}
-        for name in _HELD_IN_NUMPY:
-            state[name] = _convert(state[name], np.ndarray, torch.from_numpy)
+        state = {name: _pack(part.state_dict()) for name, part in trainer.parts().items()}
         partial = self.checkpoint.with_suffix(".partial")
         try:
             with partial.open("wb") as file:
-                torch.save(state | {"iteration": trainer.iteration}, file)
+                torch.save(state, file)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(self.checkpoint)
         finally:
             partial.unlink(missing_ok=True)
 
-    def restore(self, device: torch.device) -> Trainer:
-        """The trainer as the checkpoint left it, or a new one if there is none yet."""
+    def restore(self, device: torch.device, only: Sequence[str] = ()) -> Trainer:
+        """The trainer as the checkpoint left it, or a new one if there is none yet.
+
+        With `only=LEARNED` it is ready far sooner, and can be run and exported but not trained further.
+        """
         trainer = Trainer(self.task, self.recipe, self.seed, device)
-        if not self.checkpoint.exists():
-            return trainer
-        try:
-            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
-            for name in _HELD_IN_NUMPY:
-                state[name] = _convert(state[name], torch.Tensor, torch.Tensor.numpy)
-            for name, part in trainer.parts().items():
-                part.load_state_dict(state[name])
-        except (RuntimeError, OSError, EOFError, KeyError, pickle.UnpicklingError) as error:
-            raise UserError(f"{self.checkpoint} is damaged, or does not fit {RECIPE_FILE}: {error}") from None
-        trainer.iteration = state["iteration"]
+        if self.checkpoint.exists():
+            self.load_into(trainer, only or list(trainer.parts()))
         return trainer
 
+    def load_into(self, trainer: Trainer, names: Sequence[str]) -> None:
+        """Give any trainer these of the checkpoint's parts, such as `WEIGHTS`. The rest is not read."""
+        try:
+            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True, mmap=True)
+            for name, part in trainer.parts().items():
+                if name in names:
+                    part.load_state_dict(_unpack(state[name]))
+        except (RuntimeError, OSError, EOFError, KeyError, pickle.UnpicklingError) as error:
+            raise UserError(f"{self.checkpoint} is damaged, or does not fit {RECIPE_FILE}: {error}") from None
 
-# A checkpoint holds only tensors and plain values, so that loading one never runs code.
-_HELD_IN_NUMPY = ("pairs", "fleet", "pair_scores")
 
-
-def _convert(state: Any, kind: type, change: Any) -> Any:
+def _pack(state: Any) -> Any:
+    """Only tensors and plain values, so that loading a checkpoint never runs code."""
     if isinstance(state, dict):
-        return {name: _convert(value, kind, change) for name, value in state.items()}
-    return change(state) if isinstance(state, kind) else state
+        return {name: _pack(value) for name, value in state.items()}
+    return {"numpy": torch.from_numpy(state)} if isinstance(state, np.ndarray) else state
+
+
+def _unpack(state: Any) -> Any:
+    if not isinstance(state, dict):
+        return state
+    if "numpy" in state:
+        return state["numpy"].numpy().copy()
+    return {name: _unpack(value) for name, value in state.items()}

@@ -1,9 +1,10 @@
 """SAC-ACCI: Algorithm 3 of the thesis. docs/method.md lists each departure from it."""
 
-import copy
+import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,21 +14,18 @@ from acci_deploy.errors import UserError
 from acci_train import hardware
 from acci_train.randomization import Randomization
 from acci_train.recipes import Recipe
-from acci_train.sac.buffer import ReplayBuffer
+from acci_train.sac.agent import Agent
+from acci_train.sac.eyes import Eyes, LatentEyes
 from acci_train.sac.fleet import Finished, Fleet
-from acci_train.sac.learner import Sac
+from acci_train.sac.misreadings import Misreadings
 from acci_train.sac.scores import EpisodeScores
-from acci_train.sim.layers import LayerRenderer
-from acci_train.sim.painter import Painter
-from acci_train.sim.scenes import Scenes
+from acci_train.stages import Progress
 from acci_train.tasks import Task
-from acci_train.vae.learner import VaeLearner
-from acci_train.vae.pairs import PairSource
-from acci_train.vae.scores import PairScores
 from acci_train.vae.slots import Slots
+from acci_train.vision import Vision
 
-# Learning rates fall to zero over this last share of the run, so the last networks are the ones exported.
-COOLING_SHARE = 0.6
+Scalars = dict[str, dict[str, float]]
+"""By group, then by name."""
 
 
 @dataclass(frozen=True)
@@ -42,111 +40,88 @@ class Report:
 
 class Trainer:
     def __init__(self, task: Task, recipe: Recipe, seed: int, device: torch.device) -> None:
-        self.task, self.recipe, self.seed, self.iteration = task, recipe, seed, 0
+        self.task, self.recipe, self.seed, self.device = task, recipe, seed, device
         torch.manual_seed(seed)
         rng = np.random.default_rng(seed)
-        self.slots = slots = Slots(task)
-        self.randomization = randomization = Randomization(task, recipe.randomization)
-        self.renderer, self.painter = LayerRenderer(task, device), Painter(task, rng, device)
-
-        keep = recipe.vae.kept_scenes
-        self.pairs = PairSource(task, slots, randomization, self.renderer, self.painter, keep)
-        self.vae = VaeLearner(task, slots, self.pairs.causes, recipe.vae, device)
-        self.vae.encoder.use_bfloat16 = hardware.has_bfloat16(device)
-        _, ends = self.renderer(randomization.draw_scenes(rng, task.draw_anywhere(rng, 256)))
-        self.vae.encoder.fit_scales(ends)
-        # The robots look through a copy, so that the VAE can learn on another core while they do.
-        self._eyes = copy.deepcopy(self.vae.encoder).requires_grad_(False)
-
-        self.fleet = Fleet(task, slots, randomization, recipe.collection, rng)
-        steps = recipe.schedule.iterations * recipe.collection.steps
-        self.buffer = ReplayBuffer(steps, self.fleet.count, *self.fleet.sizes).to(device)
-        self.sac = Sac(*self.fleet.sizes, recipe.sac, device)
-
-        self.pair_scores = PairScores(slots, self.pairs.causes, recipe.randomization)
+        self.progress, self.slots = Progress(recipe.schedule), Slots(task)
+        self.randomization = Randomization(task, recipe.randomization)
         self.episode_scores = EpisodeScores(recipe.randomization)
+        has_blind = recipe.sees_pixels and recipe.collection.blind_robots
+        self._misreadings = Misreadings(self.slots, recipe.collection) if has_blind else None
+        eyes = self.open_eyes(self._misreadings)
+        fleet = Fleet(task, self.slots, self.randomization, recipe.collection, eyes, device, rng)
+        self.agent = Agent(fleet, recipe.sac, rng)
 
-    @property
-    def length(self) -> int:
-        return self.recipe.schedule.warmup_iterations + self.recipe.schedule.iterations
+    @cached_property
+    def vision(self) -> Vision:
+        """Made on first use, which a recipe that reads the true state never makes of it."""
+        rng = np.random.default_rng([self.seed, 0, 4])
+        return Vision(self.task, self.slots, self.randomization, self.recipe.vae, self.device, rng)
 
-    @property
-    def capacity(self) -> float:
-        """UpdateCapacity: the nats that the latent should carry at the present ranges."""
-        return self.recipe.vae.base_capacity * len(self.slots) + self.randomization.entropy_gain()
+    def open_eyes(self, misreadings: Misreadings | None = None) -> Eyes:
+        return LatentEyes(self.vision, self.recipe, misreadings) if self.recipe.sees_pixels else Eyes()
 
-    def iterate(self) -> Iterator[Report]:
-        """Run the remaining iterations. Between two, the trainer can be saved."""
-        threads = hardware.spare_cores()
-        with ThreadPoolExecutor(1, initializer=hardware.use_threads, initargs=(threads,)) as other_core:
-            while self.iteration < self.length:
-                # Seeded by iteration and thread, so that neither timing nor a restart changes a run.
-                rng = np.random.default_rng([self.seed, self.iteration, 1])
-                vae_rng = np.random.default_rng([self.seed, self.iteration, 2])
-                warming_up = self.iteration < self.recipe.schedule.warmup_iterations
-                self._cool_down()
-                self._render_pairs(warming_up, rng)
-                self._eyes.load_state_dict(self.vae.encoder.state_dict())
-
-                vae_update = other_core.submit(self.vae.learn, self.pairs, self.capacity, vae_rng)
-                episodes, sac_terms = ([], {}) if warming_up else self._act_and_learn(rng)
-                vae_terms, evidence = vae_update.result()
-
-                scores = self.pair_scores.judge(*evidence) | self.episode_scores.judge(episodes)
-                self.randomization.update(scores)
-                self.iteration += 1
-                yield self._report(warming_up, episodes, vae=vae_terms, sac=sac_terms, score=scores)
+    def iterate(self, cores: int | None = None) -> Iterator[Report]:
+        """Run the remaining iterations, on all cores or that many. Between two, the trainer can be saved."""
+        progress = self.progress
+        with hardware.other_cores(cores) as other_cores:
+            while progress.share < 1:
+                started, warming_up = time.monotonic(), progress.warming_up
+                # Seeded by iteration, so that neither timing nor a restart changes a run.
+                rng = np.random.default_rng([self.seed, progress.iteration, 1])
+                if self.recipe.sees_pixels:
+                    episodes, scalars = self._see_and_act(other_cores, rng)
+                else:
+                    episodes, scalars = self._act(rng)
+                scalars["score"] = scalars.get("score", {}) | self.episode_scores.judge(episodes)
+                self.randomization.update(scalars["score"])
+                progress.iteration += 1
+                progress.seconds += time.monotonic() - started
+                yield self._report(warming_up, episodes, scalars)
 
     def parts(self) -> dict[str, Any]:
         """Everything that changes as training runs, each with `state_dict` and `load_state_dict`."""
-        names = ("randomization", "pairs", "vae", "fleet", "buffer", "sac", "pair_scores", "episode_scores")
-        optimizers = {f"optimizer{index}": optimizer for index, optimizer in enumerate(self._optimizers())}
-        return {name: getattr(self, name) for name in names} | optimizers
+        parts = {name: getattr(self, name) for name in ("progress", "randomization", "episode_scores")}
+        parts |= {"misreadings": self._misreadings} if self._misreadings else {}
+        return parts | self.agent.parts() | (self.vision.parts() if self.recipe.sees_pixels else {})
 
     def spare_rng(self) -> np.random.Generator:
         """A stream that training does not draw from."""
         return np.random.default_rng([self.seed, 0, 3])
 
-    def fresh_frames(self, count: int, rng: np.random.Generator) -> tuple[torch.Tensor, torch.Tensor]:
-        """Frames from the present ranges, and their true scaled slots."""
-        scenes = self.randomization.draw_scenes(rng, self.task.draw_anywhere(rng, count))
-        frames, lit = self.painter(self.renderer(scenes)[0], scenes, rng)
-        return frames, self.slots.truth(scenes, lit)
+    def _act(self, rng: np.random.Generator) -> tuple[list[Finished], Scalars]:
+        if self.progress.warming_up:
+            return [], {}
+        self.progress.cool(self.agent.sac.optimizers, self.progress.acting_from, 1)
+        episodes = self.agent.collect(rng)
+        return episodes, {"sac": self.agent.learn(rng)}
 
-    def _act_and_learn(self, rng: np.random.Generator) -> tuple[list[Finished], dict[str, float]]:
-        def perceive(scenes: Scenes) -> np.ndarray:
-            frames, _ = self.painter(self.renderer(scenes)[0], scenes, rng)
-            return self._eyes(frames).posterior.mean[:, self.slots.pose].cpu().numpy()
+    def _see_and_act(self, other_cores: Executor, rng: np.random.Generator) -> tuple[list[Finished], Scalars]:
+        """The VAE learns on the other cores. This one paints its batches, then runs the robots and SAC."""
+        vision, settings, fleet = self.vision, self.recipe.vae, self.agent.fleet
+        self.progress.cool(vision.vae.optimizers, 0, 1)
+        fleet.eyes.refresh()
+        if not self.progress.iteration:
+            vision.render_pairs(fleet.physics.qpos[:0], rng)
+        with hardware.Conveyor() as batches:
+            vae_update = other_cores.submit(vision.vae.learn, batches, vision.capacity, *rng.spawn(1))
+            for _ in range(settings.updates):
+                batches.put(vision.pairs.draw(settings.pairs, settings.singles, rng))
+        episodes, scalars = self._act(rng)
+        vision.render_pairs(fleet.physics.qpos[: 0 if self.progress.warming_up else None], rng)
+        terms, evidence = vae_update.result()
+        return episodes, scalars | {"vae": terms, "score": vision.scores.judge(*evidence)}
 
-        episodes = self.fleet.collect(perceive, self.sac.actor, self.buffer, rng)
-        return episodes, self.sac.learn(self.buffer, rng)
-
-    def _render_pairs(self, warming_up: bool, rng: np.random.Generator) -> None:
-        """Mostly poses from anywhere, and some that the robots are in, where precision counts most."""
-        qpos = self.task.draw_anywhere(rng, self.recipe.vae.fresh_scenes)
-        if not warming_up:
-            visited = self.fleet.physics.qpos[: len(qpos) // 4]
-            qpos[: len(visited)] = visited
-        self.pairs.render(qpos, rng)
-
-    def _optimizers(self) -> list[torch.optim.Optimizer]:
-        return [*self.vae.optimizers, *self.sac.optimizers]
-
-    def _cool_down(self) -> None:
-        share = min(1, (1 - self.iteration / self.length) / COOLING_SHARE)
-        for optimizer in self._optimizers():
-            optimizer.param_groups[0]["lr"] = share * optimizer.defaults["lr"]
-
-    def _report(self, warming_up: bool, episodes: list[Finished], **groups: dict[str, float]) -> Report:
-        widths = self.randomization.widths
-        groups |= {"range": widths, "vae": groups["vae"] | {"capacity": self.capacity}}
+    def _report(self, warming_up: bool, episodes: list[Finished], groups: Scalars) -> Report:
+        widths = groups["range"] = self.randomization.widths
+        groups["time"] = {"seconds": self.progress.seconds, "frames": self.agent.buffer.added}
         scalars = {
             f"{group}/{name}": value for group, values in groups.items() for name, value in values.items()
         }
         if broken := [name for name, value in scalars.items() if not np.isfinite(value)]:
             raise UserError(
-                f"Training diverged in iteration {self.iteration}: {', '.join(broken)} stopped being finite. "
-                "Lower that learner's learning_rate, or check that the model's physics is stable."
+                f"Training diverged in iteration {self.progress.iteration}: {', '.join(broken)} stopped "
+                "being finite. Lower that learner's learning_rate, or check that the physics is stable."
             )
         full = all(width == 1 for width in widths.values())
         stage = "learning to see" if warming_up else "full range" if full else "widening"

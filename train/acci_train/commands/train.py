@@ -39,7 +39,8 @@ def train(
     from acci_train.sim import gl
 
     chosen_device = hardware.choose_device(device)
-    gl.context()  # Fail before the run's folder is made.
+    if chosen_recipe.sees_pixels:
+        gl.context()  # Fail before the run's folder is made.
     if resume:
         run = Run.open(folder)
         differs = {
@@ -57,7 +58,10 @@ def train(
         print(f"Stopped. Continue with: robot-acci train --resume --out {folder}", file=sys.stderr)
         raise
     print(f"Trained in {time.monotonic() - started:.0f} s.")
-    _announce(run.bundle, total, run.task.settings.solved_return)
+    if run.recipe.sees_pixels:
+        _announce(run.bundle, total, run.task.settings.solved_return)
+    else:
+        print(f"From the true state, the mean return of ten MuJoCo episodes is {total:.1f}.")
 
 
 @app.command()
@@ -68,9 +72,11 @@ def export(
     """Export the bundle again, from the run's checkpoint."""
     from acci_train import hardware
     from acci_train.export import export_bundle
-    from acci_train.run import Run
+    from acci_train.run import LEARNED, Run
 
     opened = Run.open(run.expanduser())
+    if not opened.recipe.sees_pixels:
+        raise UserError(f"{run} learned from the true state, which no robot has. Train with a pixel recipe.")
     if not opened.checkpoint.exists():
         raise UserError(
             f"{run} has no checkpoint yet. Continue it with: robot-acci train --resume --out {run}"
@@ -79,7 +85,9 @@ def export(
     if out and bundle.exists():
         raise UserError(f"{bundle} already exists. Choose another --out.")
     hardware.use_threads(1)
-    total = export_bundle(opened.restore(hardware.choose_device("cpu")), bundle, overwrite=out is None)
+    total = export_bundle(
+        opened.restore(hardware.choose_device("cpu"), LEARNED), bundle, overwrite=out is None
+    )
     _announce(bundle, total, opened.task.settings.solved_return)
 
 

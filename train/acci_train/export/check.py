@@ -9,7 +9,8 @@ from acci_deploy import Policy
 from acci_deploy.errors import UserError
 from acci_train.episode import run_episode
 from acci_train.rigs import open_rig
-from acci_train.sac.networks import Actor, actor_input
+from acci_train.sac.networks import Actor
+from acci_train.sac.observation import Observer
 from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.encoder import Encoder
@@ -21,7 +22,13 @@ TOLERANCE = {"latent": 1e-3, "action": 1e-3, "reconstruction": 2 / 255}
 
 @torch.no_grad()
 def check_bundle(
-    policy: Policy, task: Task, slots: Slots, encoder: Encoder, actor: Actor, decoder: Decoder
+    policy: Policy,
+    task: Task,
+    slots: Slots,
+    encoder: Encoder,
+    observer: Observer,
+    actor: Actor,
+    decoder: Decoder,
 ) -> float:
     """Gives the return of the checked MuJoCo episode.
 
@@ -36,7 +43,7 @@ def check_bundle(
         latent = encoder(torch.from_numpy(step.frame).permute(2, 0, 1)[None] / 255).posterior.mean
         poses.extend([latent[0, slots.pose]] * (1 if poses else history.frames))
         histories = torch.stack(list(poses))[None], torch.tensor(np.array([actions])).float()
-        action = actor(actor_input(*histories, slots.trust))
+        action = actor(observer(*histories))
         actions.append(task.to_scaled(step.action))
         picture = decoder(latent)[0].clamp(0, 1).permute(1, 2, 0)
         differences = {

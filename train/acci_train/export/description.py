@@ -14,7 +14,7 @@ from acci_train.vae.learner import TRUSTED_ERROR
 
 def describe(trainer: Trainer, encoder: EncoderGraph, scenes: int = 1280) -> manifest.Manifest:
     """`scenes` is how many held-out scenes set the alarms. The stated rates need a few hundred."""
-    task, collection = trainer.task, trainer.recipe.collection
+    task, history = trainer.task, trainer.recipe.observation.history
     factors = []
     for name, factor in task.factors.items():
         low, high = (bound.round(6).tolist() for bound in trainer.randomization.bounds(name))
@@ -26,9 +26,7 @@ def describe(trainer: Trainer, encoder: EncoderGraph, scenes: int = 1280) -> man
         task=task.settings.name,
         control_rate_hz=task.settings.control_rate_hz,
         camera=task.camera,
-        history=manifest.History(
-            frames=collection.history, actions=collection.history, stacked=getattr(encoder, "stacked", None)
-        ),
+        history=manifest.History(frames=history, actions=history, stacked=getattr(encoder, "stacked", None)),
         actions=task.actions,
         joints=trainer.slots.joints,
         slots=trainer.slots.described,

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from acci_train.sac.networks import Actor, actor_input
+from acci_train.sac.networks import Actor
+from acci_train.sac.observation import Observer
 from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.encoder import Encoder
@@ -47,9 +48,9 @@ class EncoderGraph(nn.Module):
 
 
 class ActorGraph(nn.Module):
-    def __init__(self, actor: Actor, task: Task, slots: Slots) -> None:
+    def __init__(self, observer: Observer, actor: Actor, task: Task, slots: Slots) -> None:
         super().__init__()
-        self.actor, self._pose, self._trust = actor, slots.pose, slots.trust
+        self._observer, self.actor, self._pose = observer, actor, slots.pose
         self.slots = Units(slots.centre, slots.half_range)
         self.actions = Units(
             (task.action_low + task.action_high) / 2, (task.action_high - task.action_low) / 2
@@ -57,7 +58,7 @@ class ActorGraph(nn.Module):
 
     def forward(self, latents: Tensor, actions: Tensor) -> Tensor:
         poses = self.slots.scaled(latents)[..., self._pose]
-        observation = actor_input(poses, self.actions.scaled(actions), self._trust)
+        observation = self._observer(poses, self.actions.scaled(actions))
         return self.actions.real(self.actor(observation))
 
 

@@ -40,7 +40,7 @@ def read_held_out(trainer: Trainer, encoder: EncoderGraph, count: int) -> HeldOu
 
     def film(layers: Tensor, scenes: Scenes) -> tuple[Tensor, dict[str, Tensor], np.ndarray]:
         """Two exposures that differ in their noise. Gives the first, its colours, and the gauges."""
-        (first, lit), (second, _) = (trainer.painter(layers, scenes, rng) for _ in range(2))
+        (first, lit), (second, _) = (trainer.vision.painter(layers, scenes, rng) for _ in range(2))
         first, second = (
             (255 * f.cpu()).round().byte().permute(0, 2, 3, 1).contiguous() for f in (first, second)
         )
@@ -50,7 +50,7 @@ def read_held_out(trainer: Trainer, encoder: EncoderGraph, count: int) -> HeldOu
     for index in range(max(1, count // BATCH_SIZE)):
         batch = trainer.randomization.draw_scenes(rng, trainer.task.draw_anywhere(rng, BATCH_SIZE))
         scenes = batch if scenes is None else join(scenes, batch)
-        layers = trainer.renderer(batch)[0]
+        layers = trainer.vision.renderer(batch)[0]
         frames, lit, measured = film(layers, batch)
         outputs = encoder(frames[:, None].repeat(1, stacked, 1, 1, 1) if stacked else frames)
         latent, *misfit = outputs if isinstance(outputs, tuple) else [outputs]

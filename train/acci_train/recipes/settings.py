@@ -1,6 +1,6 @@
 """The keys of a recipe. The defaults are the `acci` recipe."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -8,7 +8,7 @@ from acci_deploy.settings import Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
-RECENT, BLOCK = 6, 4
+BLOCK = 4
 
 
 class Schedule(Settings):
@@ -16,22 +16,34 @@ class Schedule(Settings):
     """Rounds of Algorithm 3: collect, update both learners, then adjust the randomization."""
     warmup_iterations: NonNegativeInt = 4
     """Rounds at the start in which only the VAE learns, so that SAC never stores meaningless latents."""
+    minutes: PositiveFloat | None = None
+    """Train for this long instead, with each stage keeping its share. Such a run does not repeat exactly."""
+    cooling_share: Share = 0.6
+    """Learning rates fall to zero over this last share of their stage, so the last networks are the best."""
     checkpoint_every: PositiveInt = 10
     """Iterations between checkpoints."""
+    held_out_scenes: int = Field(default=1280, ge=128)
+    """Fresh scenes on which export sets the bundle's alarms."""
+
+    @property
+    def length(self) -> int:
+        return self.warmup_iterations + self.iterations
 
 
 class VaeSettings(Settings):
     updates: PositiveInt = 45
     """Gradient steps an iteration."""
-    pairs: PositiveInt = 18
+    pairs: PositiveInt = 6
     """Matched pairs a batch."""
-    fresh_scenes: PositiveInt = 200
+    singles: NonNegativeInt = 20
+    """Further frames a batch that have no partner. Anchors learn more from them than from near copies."""
+    fresh_scenes: PositiveInt = 150
     """Scenes rendered an iteration, each with one partner that differs in state or viewpoint."""
     kept_scenes: PositiveInt = 6000
     """How many of the newest scenes batches are drawn from."""
-    channels: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (16, 32, 48, 64)
+    channels: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (16, 24, 32, 48)
     """Of the encoder at a half, a quarter, an eighth and a sixteenth of the frame's size."""
-    learning_rate: PositiveFloat = 5e-3
+    learning_rate: PositiveFloat = 8e-3
     reconstructed_pairs: PositiveInt = 2
     """Pairs of each batch that the decoder draws."""
     reconstruction_weight: NonNegativeFloat = 0.02
@@ -56,8 +68,8 @@ class RandomizationSettings(Settings):
     widen_above: Share = 0.45
     """A faint factor, such as distance, scores little more than this until its range has widened."""
     narrow_below: Share = 0.15
-    pairs_per_verdict: PositiveInt = 24
-    episodes_per_verdict: PositiveInt = 4
+    pairs_per_verdict: PositiveInt = 12
+    episodes_per_verdict: PositiveInt = 8
     tolerated_state_error: PositiveFloat = 0.1
     """In half-ranges. Clutter scores the share of boundary frames whose state is read within this."""
 
@@ -69,14 +81,20 @@ class RandomizationSettings(Settings):
 
 
 class SacSettings(Settings):
-    updates: PositiveInt = 280
+    updates: PositiveInt = 180
     """Gradient steps an iteration."""
     batch_size: PositiveInt = 256
     hidden: PositiveInt = 128
     """Width of the actor's and the critics' two hidden layers."""
     learning_rate: PositiveFloat = 2e-3
-    estimator_updates: PositiveInt = 112
-    """Steps an iteration for the actor's state estimator, which share out SAC's samples."""
+    kept_steps: PositiveInt = 120_000
+    """The replay buffer's capacity."""
+    critics_see_state: bool = True
+    """Otherwise they read what the actor acts on."""
+    estimator_updates: NonNegativeInt = 80
+    """Steps an iteration for the actor's state estimator. With none, the actor acts on its observation."""
+    estimator_batch_size: PositiveInt = 384
+    estimator_hidden: PositiveInt = 128
     estimator_learning_rate: PositiveFloat = 4e-3
     discount: float = Field(default=0.99, gt=0, lt=1)
     lookahead: PositiveInt = 2
@@ -91,9 +109,11 @@ class SacSettings(Settings):
 
 
 class CollectionSettings(Settings):
-    robots: PositiveInt = 46
-    """Robots that explore."""
-    test_robots: PositiveInt = 2
+    robots: PositiveInt = 14
+    """Robots that explore through the camera."""
+    blind_robots: NonNegativeInt = 114
+    """Robots that explore without drawing frames. They borrow the errors that the others' encoder made."""
+    test_robots: NonNegativeInt = 2
     """Robots that run whole episodes from the task's start without exploring. They give the shown return."""
     steps: PositiveInt = 24
     """Control steps an iteration, on every robot."""
@@ -101,18 +121,34 @@ class CollectionSettings(Settings):
     """The length of an exploring episode. Short ones meet more factors."""
     start_anywhere: Share = 0.25
     """The share of exploring episodes that start in a random pose."""
-    older_blocks: PositiveInt = 6
-    """Blocks of four steps, each averaged, that the actor reads before the last six steps."""
+
+
+class ObservationSettings(Settings):
+    source: Literal["camera", "state"] = "camera"
+    """With `state` the actor reads the simulator's own state. Such a run has no VAE and no bundle."""
+    recent_steps: PositiveInt = 6
+    """The last steps, which the actor reads one by one."""
+    older_blocks: NonNegativeInt = 6
+    """Blocks of four steps, each averaged, that it reads before those."""
+    changes: bool = True
+    """Whether it is also given the changes between the recent steps."""
+    actions: bool = True
+    """Whether it reads its own past actions."""
 
     @property
     def history(self) -> int:
-        """Steps of latents and of actions that the actor reads."""
-        return RECENT + BLOCK * self.older_blocks
+        """Steps that the actor reads."""
+        return self.recent_steps + BLOCK * self.older_blocks
 
 
 class Recipe(Settings):
     schedule: Schedule = Schedule()
     vae: VaeSettings = VaeSettings()
     randomization: RandomizationSettings = RandomizationSettings()
+    observation: ObservationSettings = ObservationSettings()
     sac: SacSettings = SacSettings()
     collection: CollectionSettings = CollectionSettings()
+
+    @property
+    def sees_pixels(self) -> bool:
+        return self.observation.source == "camera"

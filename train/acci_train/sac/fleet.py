@@ -1,17 +1,19 @@
 """The simulated robots that gather experience. Each runs an episode under its own draw of the factors."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from acci_train.hardware import upload
 from acci_train.randomization import Randomization
 from acci_train.recipes.settings import CollectionSettings
-from acci_train.sac.buffer import ReplayBuffer
-from acci_train.sac.networks import Actor, actor_input
+from acci_train.sac.buffer import Record
+from acci_train.sac.eyes import Eyes
+from acci_train.sac.networks import Actor
+from acci_train.sim.painter import CLOCK
 from acci_train.sim.physics import Physics
 from acci_train.sim.scenes import STATE, Scenes, put
 from acci_train.tasks import Task
@@ -36,70 +38,89 @@ class Finished:
     """The factor that was on the edge of its range."""
 
 
+class Step(NamedTuple):
+    """One control step of every robot."""
+
+    scenes: Scenes
+    record: Record
+    age: np.ndarray
+    """Steps since the episode began."""
+    reward: np.ndarray
+    continues: np.ndarray
+    finished: list[Finished]
+
+
 class Fleet:
+    """Test robots come first, then those that explore with a camera, then the blind ones."""
+
     def __init__(
         self,
         task: Task,
         slots: Slots,
         randomization: Randomization,
         settings: CollectionSettings,
+        eyes: Eyes,
+        device: torch.device,
         rng: np.random.Generator,
     ) -> None:
-        self._task, self._slots, self._randomization, self._settings = task, slots, randomization, settings
-        self.count = count = settings.test_robots + settings.robots
+        self._task, self._slots, self._randomization = task, slots, randomization
+        self.settings, self.eyes, self.device = settings, eyes, device
+        exploring = settings.robots + settings.blind_robots
+        count = settings.test_robots + exploring
         self.physics = Physics(task, count)
         self._is_test = np.arange(count) < settings.test_robots
         self._tested_factors = [name for name in CONTROL_FACTORS if name in randomization.widths]
         self._scenes = randomization.draw_scenes(rng, self.physics.qpos.copy())
+        self._histories: Record = {}
         self._robots = robots = {
             "step": np.zeros(count, int),
             "length": np.zeros(count, int),
             "on_boundary": np.zeros(count, int),
             "total": np.zeros(count),
             "late_total": np.zeros(count),
-            "poses": np.zeros((count, settings.history, slots.pose.stop), np.float32),
-            "actions": np.zeros((count, settings.history, len(task.actions)), np.float32),
+            "actions": np.zeros((count, CRITIC_ACTIONS, len(task.actions))),
         }
         self._restart(np.arange(count), rng)
         # Staggered, so that every iteration sees both swing-ups and balancing.
-        robots["length"][~self._is_test] = rng.integers(2, settings.episode_steps + 1, settings.robots)
-        self.sizes = self._observation().shape[1], self._true_state().shape[1], len(task.actions)
-        """Of the actor's input, the critics' input and the action."""
+        robots["length"][~self._is_test] = rng.integers(2, settings.episode_steps + 1, exploring)
 
-    def collect(
-        self,
-        perceive: Callable[[Scenes], np.ndarray],
-        actor: Actor,
-        buffer: ReplayBuffer,
-        rng: np.random.Generator,
-    ) -> list[Finished]:
-        """One iteration's steps. `perceive` gives the scaled pose slots that the encoder reads in scenes."""
-        robots, device = self._robots, buffer.reward.device
-        finished: list[Finished] = []
-        for _ in range(self._settings.steps):
-            pictured = self.physics.pictured(self._scenes, robots["step"])
-            seen = perceive(self._scenes | {STATE: pictured})[:, None]
-            shifted = np.concatenate([robots["poses"][:, 1:], seen], 1)
-            robots["poses"][:] = np.where(robots["step"][:, None, None] == 0, seen, shifted)
-            observation, state = self._observation().to(device), self._true_state()
+    @torch.no_grad()
+    def sense(self, rng: np.random.Generator) -> tuple[Scenes, Record, Tensor]:
+        """What the cameras face now, the columns to store of it, and the actor's observation."""
+        robots, age = self._robots, self._robots["step"]
+        moment = {STATE: self.physics.pictured(self._scenes, age), CLOCK: self._task.period * age[:, None]}
+        scenes = {name: values.copy() for name, values in self._scenes.items()} | moment
+        known = {"state": self._true_state(), "last_action": robots["actions"][:, -1]}
+        record = {name: upload(values, self.device) for name, values in known.items()}
+        record |= self.eyes.look(scenes, age, rng)
+        starting = upload(np.flatnonzero(age == 0), self.device)
+        for name in self.eyes.needs:
+            newest = record[name][:, None]
+            past = self._histories.get(name, newest.expand(-1, self.eyes.history, *newest.shape[2:]))
+            self._histories[name] = torch.cat([past[:, 1:], newest], 1)
+            self._histories[name][starting] = newest[starting]
+        return scenes, record, self.eyes.observe(self._histories)
 
-            noise = rng.standard_normal((self.count, self.sizes[2])) * ~self._is_test[:, None]
-            with torch.no_grad():
-                belief = actor.estimator(observation)
-                action, _ = actor.sample(belief, torch.from_numpy(noise).to(belief))
-            continues = robots["step"] < robots["length"]
-            reward = self._advance(action.cpu().numpy(), continues)
-            buffer.add(observation, state, action, torch.from_numpy(reward), torch.from_numpy(continues))
-            if len(ended := np.flatnonzero(~continues)):
-                finished += map(self._summarize, ended.tolist())
-                self._restart(ended, rng)
-        return finished
+    def step(self, actor: Actor, rng: np.random.Generator) -> Step:
+        scenes, record, observation = self.sense(rng)
+        noise = rng.standard_normal(record["last_action"].shape) * ~self._is_test[:, None]
+        record |= actor.decide(observation, upload(noise, self.device))
+        age = self._robots["step"].copy()
+        continues = age < self._robots["length"]
+        reward = self._advance(record["action"].cpu().numpy(), continues)
+        ended = np.flatnonzero(~continues)
+        finished = [self._summarize(row) for row in ended.tolist()]
+        if finished:
+            self._restart(ended, rng)
+        return Step(scenes, record, age, reward, continues, finished)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"robots": self._robots, "scenes": self._scenes, "trail": self.physics.trail}
+        trail, histories = self.physics.trail, self._histories
+        return {"robots": self._robots, "scenes": self._scenes, "trail": trail, "histories": histories}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._robots, self._scenes, self.physics.trail = state["robots"], state["scenes"], state["trail"]
+        self._histories = {name: history.to(self.device) for name, history in state["histories"].items()}
 
     def _advance(self, action: np.ndarray, counts: np.ndarray) -> np.ndarray:
         robots, task = self._robots, self._task
@@ -113,18 +134,14 @@ class Fleet:
         robots["late_total"] += counts * (robots["step"] > robots["length"] // 2) * reward
         return reward + total(task.settings.shaping, outcome)
 
-    def _observation(self) -> Tensor:
-        poses, actions = (torch.from_numpy(self._robots[name]) for name in ("poses", "actions"))
-        return actor_input(poses, actions, self._slots.trust)
-
-    def _true_state(self) -> Tensor:
+    def _true_state(self) -> np.ndarray:
         columns = [
             self._slots.scaled_state(self.physics.qpos),
             self.physics.qvel / self._task.typical_speed,
             *(self._scenes[name] - self._task.factors[name].nominal for name in CONTROL_FACTORS),
-            self._robots["actions"][:, -CRITIC_ACTIONS:].reshape(self.count, -1),
+            self._robots["actions"].reshape(len(self._is_test), -1),
         ]
-        return torch.from_numpy(np.hstack(columns)).float()
+        return np.hstack(columns)
 
     def _summarize(self, row: int) -> Finished:
         robots, task = self._robots, self._task.settings
@@ -140,7 +157,7 @@ class Fleet:
     def _restart(self, rows: np.ndarray, rng: np.random.Generator) -> None:
         task, robots, randomization, count = self._task, self._robots, self._randomization, len(rows)
         is_test = self._is_test[rows]
-        anywhere = ~is_test & (rng.random(count) < self._settings.start_anywhere)
+        anywhere = ~is_test & (rng.random(count) < self.settings.start_anywhere)
         qpos = np.where(anywhere[:, None], task.draw_anywhere(rng, count), task.draw_start(rng, count))
         scenes = randomization.draw_scenes(rng, qpos)
         tested = rng.integers(max(1, len(self._tested_factors)), size=count)
@@ -151,5 +168,5 @@ class Fleet:
         put(self._scenes, rows, scenes)
         self.physics.reset(rows, qpos)
         robots["on_boundary"][rows], robots["actions"][rows] = tested, task.to_scaled(task.safe_action)
-        robots["length"][rows] = np.where(is_test, task.settings.episode_steps, self._settings.episode_steps)
+        robots["length"][rows] = np.where(is_test, task.settings.episode_steps, self.settings.episode_steps)
         robots["step"][rows] = robots["total"][rows] = robots["late_total"][rows] = 0

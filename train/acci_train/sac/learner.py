@@ -2,16 +2,31 @@
 
 import copy
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from acci_train.hardware import upload
 from acci_train.muon import muon_and_adam
 from acci_train.recipes.settings import SacSettings
-from acci_train.regressor import soft_distance
-from acci_train.sac.buffer import Batch, ReplayBuffer
+from acci_train.regressor import Regressor, soft_distance
+from acci_train.sac.buffer import ReplayBuffer
+from acci_train.sac.eyes import Eyes
 from acci_train.sac.networks import Actor, TwinCritics
+
+
+class Batch(NamedTuple):
+    """A belief is the actor's input, and a state the critics'."""
+
+    belief: Tensor
+    later_belief: Tensor
+    state: Tensor
+    later_state: Tensor
+    action: Tensor
+    reward: Tensor
+    discount: Tensor
 
 
 class Sac(nn.Module):
@@ -20,8 +35,10 @@ class Sac(nn.Module):
     ) -> None:
         super().__init__()
         self.settings, self._actions = settings, action
-        self.actor = Actor(observation, state, action, settings.hidden)
-        self.critics = TwinCritics(state + action, settings.hidden)
+        self.actor = Actor(observation, state, action, settings)
+        self.critics_read = "state" if settings.critics_see_state else "belief"
+        critic_inputs = state if settings.critics_see_state else self.actor.belief_size
+        self.critics = TwinCritics(critic_inputs + action, settings.hidden)
         self.targets = copy.deepcopy(self.critics).requires_grad_(False)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(settings.start_temperature)))
         self.to(device)
@@ -32,39 +49,41 @@ class Sac(nn.Module):
             torch.optim.Adam(parameters, settings.learning_rate, fused=True)
             for parameters in (self._critic_parameters, self._actor_parameters)
         ]
-        estimator = self.actor.estimator
-        self.optimizers += muon_and_adam(estimator, [estimator.out], settings.estimator_learning_rate)
+        if estimator := self.actor.estimator:
+            self.optimizers += muon_and_adam(estimator, [estimator.out], settings.estimator_learning_rate)
 
-    def learn(self, buffer: ReplayBuffer, rng: np.random.Generator) -> dict[str, float]:
-        """One iteration's updates. Gives the last losses."""
-        settings = self.settings
-        shape = settings.updates, settings.batch_size
-        drawn = buffer.sample(math.prod(shape), settings.lookahead, settings.discount, rng)
-        noises = torch.from_numpy(rng.standard_normal((2, *shape, self._actions), np.float32)).to(
-            drawn.action
+    def learn(self, buffer: ReplayBuffer, eyes: Eyes, rng: np.random.Generator) -> dict[str, float]:
+        """One iteration's updates, on the beliefs that the actor had at the time. Gives the last losses."""
+        settings, estimator = self.settings, self.actor.estimator
+        terms = self._update_estimator(estimator, buffer, eyes, rng) if estimator else {}
+        count = settings.updates * settings.batch_size
+        now, later, reward, discount = buffer.sample(count, settings.lookahead, settings.discount, rng)
+        inputs = (
+            buffer.read(name, places) for name in ("belief", self.critics_read) for places in (now, later)
         )
-        terms = self._update_estimator(drawn)
-        with torch.no_grad():
-            now, later = (
-                torch.cat([self.actor.estimator(chunk) for chunk in observations.split(1024)])
-                for observations in (drawn.observation, drawn.later_observation)
-            )
-        drawn = drawn._replace(observation=now, later_observation=later)
-        for update, fields in enumerate(zip(*(field.split(settings.batch_size) for field in drawn))):
-            batch = Batch(*fields)
-            terms |= self._update_critics(batch, noises[0, update])
-            if update % settings.actor_every == 0:
-                terms |= self._update_actor(batch, noises[1, update])
-                with torch.no_grad():
-                    torch._foreach_lerp_(
-                        self._target_parameters, self._critic_parameters, settings.target_rate
-                    )
+        fields = *inputs, buffer.read("action", now), reward, discount
+        for number, batch in enumerate(zip(*(field.split(settings.batch_size) for field in fields))):
+            terms |= self.update(Batch(*batch), number, rng)
         return {name: value.item() for name, value in terms.items()}
 
-    def _update_estimator(self, drawn: Batch) -> dict[str, Tensor]:
-        estimator, updates = self.actor.estimator, self.settings.estimator_updates
-        for observation, state in zip(drawn.observation.chunk(updates), drawn.state.chunk(updates)):
-            loss = soft_distance(estimator(observation) - state, 0.05).sum(-1).mean()
+    def update(self, batch: Batch, number: int, rng: np.random.Generator) -> dict[str, Tensor]:
+        """The gradient step of this `number` in its iteration."""
+        noises = upload(rng.standard_normal((2, *batch.action.shape), np.float32), batch.action.device)
+        terms = self._update_critics(batch, noises[0])
+        if number % self.settings.actor_every == 0:
+            terms |= self._update_actor(batch, noises[1])
+            with torch.no_grad():
+                rate = self.settings.target_rate
+                torch._foreach_lerp_(self._target_parameters, self._critic_parameters, rate)
+        return terms
+
+    def _update_estimator(
+        self, estimator: Regressor, buffer: ReplayBuffer, eyes: Eyes, rng: np.random.Generator
+    ) -> dict[str, Tensor]:
+        shape = self.settings.estimator_updates, self.settings.estimator_batch_size
+        for places in buffer.sample(math.prod(shape), 0, 1, rng).now.reshape(shape):
+            belief = estimator(eyes.observe(buffer.histories(eyes.needs, places)))
+            loss = soft_distance(belief - buffer.read("state", places), 0.05).sum(-1).mean()
             estimator.zero_grad()
             loss.backward()
             for optimizer in self.optimizers[2:]:
@@ -73,7 +92,7 @@ class Sac(nn.Module):
 
     def _update_critics(self, batch: Batch, noise: Tensor) -> dict[str, Tensor]:
         with torch.no_grad():
-            action, log_probability = self.actor.sample(batch.later_observation, noise)
+            action, log_probability = self.actor.sample(batch.later_belief, noise)
             value = (
                 self.targets(batch.later_state, action).amin(0) - self.log_temperature.exp() * log_probability
             )
@@ -85,7 +104,7 @@ class Sac(nn.Module):
         return {"critic_loss": loss.detach()}
 
     def _update_actor(self, batch: Batch, noise: Tensor) -> dict[str, Tensor]:
-        action, log_probability = self.actor.sample(batch.observation, noise)
+        action, log_probability = self.actor.sample(batch.belief, noise)
         temperature, entropy = self.log_temperature.detach().exp(), -log_probability.mean()
         loss = -self.critics(batch.state, action).amin(0).mean() - temperature * entropy
         temperature_loss = self.log_temperature * (

@@ -6,28 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from acci_train.recipes.settings import BLOCK, RECENT
+from acci_train.recipes.settings import SacSettings
 from acci_train.regressor import Regressor
 
-# Frame-to-frame changes of the scaled state are about a fifth of its range.
-CHANGE_GAIN = 5.0
 LOG_STD_RANGE = (-5.0, 1.0)
-
-
-def actor_input(poses: Tensor, actions: Tensor, trust: int) -> Tensor:
-    """From histories of scaled pose slots (n, steps, slots) and scaled actions (n, steps, actions).
-
-    The recent steps show the motion. The older ones, in blocks, show what stays the same: where the camera
-    is, how strong the motor is, and how late the frames come. `trust` is that slot's index.
-    """
-    recent, older = poses[:, -RECENT:], poses[:, :-RECENT].unflatten(1, (-1, BLOCK))
-    changes = (CHANGE_GAIN * (recent[:, 1:] - recent[:, :-1])).clamp(-2, 2)
-    weight = (older[..., trust, None] + 1).square() + 0.05
-    blocks = (weight * older).sum(2) / weight.sum(2)
-    older_actions = actions[:, :-RECENT].unflatten(1, (-1, BLOCK)).mean(2)
-    return torch.cat(
-        [part.flatten(1) for part in (recent, changes, blocks, actions[:, -RECENT:], older_actions)], -1
-    )
 
 
 class Actor(nn.Module):
@@ -37,11 +19,13 @@ class Actor(nn.Module):
     delay far sooner than rewards would. Actions are scaled to [-1, 1].
     """
 
-    def __init__(self, inputs: int, state: int, actions: int, hidden: int) -> None:
+    def __init__(self, inputs: int, state: int, actions: int, settings: SacSettings) -> None:
         super().__init__()
-        self.estimator = Regressor(inputs, state, hidden)
+        hidden, estimates = settings.hidden, settings.estimator_updates > 0
+        self.estimator = Regressor(inputs, state, settings.estimator_hidden) if estimates else None
+        self.belief_size = state if estimates else inputs
         self.layers = nn.Sequential(
-            nn.Linear(state, hidden),
+            nn.Linear(self.belief_size, hidden),
             nn.ReLU(),
             nn.Linear(hidden, hidden),
             nn.ReLU(),
@@ -50,7 +34,16 @@ class Actor(nn.Module):
 
     def forward(self, observation: Tensor) -> Tensor:
         """The action without exploration."""
-        return self.layers(self.estimator(observation)).chunk(2, -1)[0].tanh()
+        return self.layers(self.believe(observation)).chunk(2, -1)[0].tanh()
+
+    def believe(self, observation: Tensor) -> Tensor:
+        """The estimated state. Without an estimator, the actor acts on the observation itself."""
+        return self.estimator(observation) if self.estimator else observation
+
+    @torch.no_grad()
+    def decide(self, observation: Tensor, noise: Tensor) -> dict[str, Tensor]:
+        belief = self.believe(observation)
+        return {"belief": belief, "action": self.sample(belief, noise)[0]}
 
     def sample(self, belief: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         """An action for standard normal `noise`, and its log-probability."""

@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from acci_train.hardware import upload
+
 GRAIN_SHEET = 512
 
 
@@ -16,7 +18,7 @@ class Sensor:
         windows = torch.from_numpy(sheet).to(device).unfold(1, side, 1).unfold(2, side, 1)
         self._grain = windows.permute(1, 2, 0, 3, 4)
         pixel = torch.arange(side, device=device)
-        self._gap = (pixel[:, None] - pixel).abs()
+        self._gap = (pixel[:, None] - pixel).abs().flatten()
 
         luma, one = torch.tensor([0.299, 0.587, 0.114]), torch.eye(3)
         self._to_ycc = torch.stack([luma, 0.564 * (one[2] - luma), 0.713 * (one[0] - luma)]).to(device)
@@ -28,12 +30,12 @@ class Sensor:
         taps = torch.arange(frames.shape[-1] + 1, device=frames.device)
         # The Gaussian's area over each pixel, so that blurs narrower than a pixel still blur.
         edges = torch.erf((taps - 0.5) / (math.sqrt(2) * sigma[:, None] + 1e-6))
-        weights = edges.diff()[:, self._gap]
-        weights = (weights / weights.sum(-1, keepdim=True))[:, None]
-        return weights @ frames @ weights.mT
+        weights = edges.diff().index_select(1, self._gap).view(len(frames), *frames.shape[2:])
+        weights /= weights.sum(-1, keepdim=True)
+        return weights[:, None] @ (frames.flatten(1, 2) @ weights.mT).view_as(frames)
 
     def add_noise(self, frames: Tensor, sigma: Tensor, rng: np.random.Generator) -> Tensor:
-        top, left = rng.integers(GRAIN_SHEET, size=(2, len(frames)))
+        top, left = upload(rng.integers(GRAIN_SHEET, size=(2, len(frames))), frames.device)
         return frames.addcmul(self._grain[top, left], sigma.view(-1, 1, 1, 1))
 
     def compress(self, frames: Tensor, step: Tensor) -> Tensor:

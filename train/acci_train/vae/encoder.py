@@ -42,6 +42,11 @@ class Encoder(nn.Module):
         self.read_pose = Regressor(10 * parts, slots.pose.stop - 1, 96)
         self.read_rest = Regressor(parts * (FEATURES + 5) + 6, 1 + self._sensor_slots + len(slots), 64)
 
+    @property
+    def feature_layer(self) -> nn.Module:
+        """The last layer whose output is laid out as the frame is, for Grad-CAM."""
+        return self.finder.merge
+
     def fit_scales(self, ends: Tensor) -> None:
         """Standardize the measured geometry by a sample of true ends."""
         geometry = _geometry(ends)
@@ -59,7 +64,8 @@ class Encoder(nn.Module):
                 (centred / contrast).contiguous(memory_format=torch.channels_last), tint
             )
         # The heat maps have their own loss. Gradients through the strips' placement would only add noise.
-        rough, certainty = self.finder.locate(log_heat.detach())
+        rough, certainty = self.finder.locate((log_heat.detach() if self.training else log_heat).flatten(2))
+        certainty = certainty.flatten(1)
         ends, colors, features = self.inspector(frames, rough.view(-1, self._parts, 2, 2))
 
         geometry = (_geometry(ends) - self.geometry_mean) / self.geometry_std

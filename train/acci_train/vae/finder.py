@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from acci_train.tasks import Task
 from acci_train.tasks.camera import focal_length
-from acci_train.vae.sweeper import Sweeper, toward
+from acci_train.vae.sweeper import Sweeper
 
 CELL = 4
 
@@ -18,10 +18,20 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequ
     return nn.Sequential(layer, nn.ReLU(inplace=True))
 
 
+def filled_cells(layers: Tensor) -> Tensor:
+    """The share (n, parts, rows, columns) of each cell that each part fills, from a render's layers."""
+    cells = functional.avg_pool2d(layers.float(), CELL) / 255
+    shading, covered = cells[:, :-2], cells[:, -1:]
+    return covered * shading / (shading.sum(1, keepdim=True) + 1e-6)
+
+
 class Finder(nn.Module):
     """A small U-Net. Positions are in pixels right of and below the frame's centre."""
 
     cells: Tensor
+    moments: Tensor
+    to_squared_distance: Tensor
+    sees_color: Tensor
 
     def __init__(self, task: Task, channels: tuple[int, int, int, int]) -> None:
         super().__init__()
@@ -38,11 +48,18 @@ class Finder(nn.Module):
         self.up_from_eighth = nn.Sequential(conv(eighth, eighth), nn.Conv2d(eighth, quarter, 1))
         self.merge = conv(quarter, quarter)
         self.to_maps = nn.Conv2d(quarter, 3 * parts, 1)
-        self._parts = parts
+        self._parts, self._edge = parts, (side - CELL) / 2
         self.to_maps.bias = nn.Parameter(torch.full((3 * parts,), -3.0))  # Most cells are empty.
         # The camera hardly moves, so where a feature lies says much about what it is.
         self.place = nn.Parameter(torch.zeros(1, quarter, count, count))
-        self.register_buffer("cells", (torch.arange(count) + 0.5) * CELL - side / 2)
+        self.register_buffer("cells", (torch.arange(count) + 0.5) * CELL - side / 2, persistent=False)
+        self.register_buffer("sees_color", torch.arange(half) % 2.0, persistent=False)
+        y, x = torch.cartesian_prod(self.cells, self.cells).T
+        one, square = torch.ones_like(x), x * x + y * y
+        self.register_buffer("moments", torch.stack([x, y, one, square], 1), persistent=False)
+        self.register_buffer(
+            "to_squared_distance", torch.stack([-2 * x, -2 * y, square, one]), persistent=False
+        )
 
         swinging = [
             (2 * index + part.pivot, part) for index, part in enumerate(task.parts) if part.pivot is not None
@@ -57,41 +74,35 @@ class Finder(nn.Module):
         lies, and logits (n, parts, rows, columns) of how much of each cell a part fills.
         """
         # Half the filters get the mean back, and so see colours. The others see only contrast.
-        weight = self.to_half.weight
-        restored = mean @ weight.sum((2, 3)).T * (torch.arange(len(weight), device=weight.device) % 2)
+        restored = mean @ (self.to_half.weight.sum((2, 3)).T * self.sees_color)
         half = self.to_half(frames).add_(restored[..., None, None]).relu_()
         quarter = self.to_quarter(half) + self.place
         eighth = self.to_eighth(quarter)
         eighth = eighth + functional.pixel_shuffle(self.to_sixteenth(eighth), 2)
         merged = self.merge(quarter + functional.interpolate(self.up_from_eighth(eighth), scale_factor=2.0))
         heat, fill = self.to_maps(merged).float().split(2 * self._parts, 1)
-        maps = list(heat.flatten(2).log_softmax(-1).view(heat.shape).split(1, 1))
-        cells = torch.stack(torch.meshgrid(self.cells, self.cells, indexing="xy"), -1).view(-1, 2)
+        maps = heat.flatten(2)
         with torch.autocast(frames.device.type, enabled=False):
-            for index, sweeper in zip(self._pivots, self.sweepers):
-                pivot, _ = self.locate(maps[index].detach())
-                evidence = toward(sweeper(frames, mean, pivot[:, 0]), cells - pivot)
-                tip = index ^ 1
-                maps[tip] = (maps[tip].flatten(1) + evidence).log_softmax(-1).view_as(maps[tip])
-        return torch.cat(maps, 1), fill
+            if self._pivots:
+                each = list(maps.unbind(1))
+                for index, sweeper in zip(self._pivots, self.sweepers):
+                    pivot, _ = self.locate(each[index].detach().log_softmax(-1))
+                    each[index ^ 1] = each[index ^ 1] + sweeper(frames, mean, pivot, self.moments[:, :2])
+                maps = torch.stack(each, 1)
+        return maps.log_softmax(-1).view(heat.shape), fill
 
     def locate(self, log_heat: Tensor) -> tuple[Tensor, Tensor]:
-        """Positions (n, points, 2), and the probability (n, points) that each is right.
+        """From maps (..., cells): positions (..., 2), and the probability (..., 1) that each is right.
 
         Only the cells around the peak are averaged, so that a look-alike elsewhere cannot drag a point.
         """
-        heat, count = log_heat.exp(), len(self.cells)
-        peak = heat.flatten(2).argmax(-1, keepdim=True)
-        index = torch.arange(count, device=heat.device)
-        rows, columns = (index - peak // count).abs() <= 1, (index - peak % count).abs() <= 1
-        near = heat * (rows[..., None] & columns[..., None, :])
-        certainty = near.sum((-2, -1))
-        position = torch.stack([near.sum(-2) @ self.cells, near.sum(-1) @ self.cells], -1)
-        return position / certainty[..., None], certainty
+        near = self.moments[log_heat.argmax(-1)] @ self.to_squared_distance < 3 * CELL**2
+        position, certainty, _ = ((log_heat.exp() * near) @ self.moments).split([2, 1, 1], -1)
+        return position / certainty, certainty
 
     def loss(self, log_heat: Tensor, points: Tensor) -> Tensor:
         """Cross-entropy against each true point spread over its four cells, whose mean is then the point."""
-        inside = points.clamp(self.cells[0], self.cells[-1])
+        inside = points.clamp(-self._edge, self._edge)
         across, down = (1 - (inside[..., None] - self.cells).abs() / CELL).clamp(min=0).unbind(-2)
         return -(log_heat * down[..., None] * across[..., None, :]).sum((1, 2, 3)).mean()
 

@@ -15,13 +15,10 @@ FEATURES = 64
 class Inspector(nn.Module):
     """Strips turn with their part, so one small network serves every part in every pose."""
 
-    share: Tensor
-    along: Tensor
-    across: Tensor
+    layout: Tensor
 
     def __init__(self, side: int, parts: int) -> None:
         super().__init__()
-        self._side = side
         self.look = nn.Sequential(conv(3, 16, 3, 1), conv(16, 16, 3, 2))
         self.gather = nn.Linear(16 * ROWS * WIDTH // 4, FEATURES)
         self.which_part = nn.Parameter(torch.randn(parts, FEATURES) * 0.3)
@@ -31,22 +28,22 @@ class Inspector(nn.Module):
 
         around_end = torch.arange(END_ROWS) - (END_ROWS - 1) / 2
         between = torch.linspace(0, 1, MIDDLE_ROWS + 2)[1:-1]
-        self.register_buffer("share", torch.cat([0 * around_end, between, 0 * around_end + 1]).view(-1, 1, 1))
-        self.register_buffer("along", torch.cat([around_end, 0 * between, around_end]).view(-1, 1, 1))
-        self.register_buffer("across", (torch.arange(WIDTH) - (WIDTH - 1) / 2).view(-1, 1))
+        share = torch.cat([0 * around_end, between, 0 * around_end + 1])[:, None]
+        along = torch.cat([around_end, 0 * between, around_end])[:, None]
+        across = torch.arange(WIDTH) - (WIDTH - 1) / 2
+        # How much of each end, of the part's direction and of its normal makes each sample's position.
+        layout = torch.stack(torch.broadcast_tensors(1 - share, share, along, across), -1).flatten(0, 1)
+        self.register_buffer("layout", layout * (2 / side), persistent=False)
 
     def forward(self, frames: Tensor, ends: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """From rough ends (n, parts, 2, 2): exact ends, colours (n, parts, 3), and the strips' features."""
         count, parts = ends.shape[:2]
-        span = ends[:, :, 1] - ends[:, :, 0]
-        forward = direction(span)
-        sideways = torch.stack([-forward[..., 1], forward[..., 0]], -1)
-        start, span, step, sidestep = (v[:, :, None, None] for v in (ends[:, :, 0], span, forward, sideways))
-        grid = start + self.share * span + self.along * step + self.across * sidestep
-        strips = functional.grid_sample(
-            frames, grid.flatten(2, 3) * (2 / self._side), "bilinear", "border", False
-        )
-        strips = strips.transpose(1, 2)
+        start, end = ends.split(1, 2)
+        forward = direction(end - start)
+        x, y = forward.split(1, -1)
+        axes = torch.cat([forward, torch.cat([-y, x], -1)], 2)
+        grid = self.layout @ torch.cat([ends, axes], 2)
+        strips = functional.grid_sample(frames, grid, "bilinear", "border", False).transpose(1, 2)
 
         mean = strips.mean(-1, keepdim=True)
         contrast = strips - mean
@@ -57,18 +54,14 @@ class Inspector(nn.Module):
         )
         features = (features + functional.silu(self.think(features))).transpose(0, 1)
 
-        ahead, aside = (features @ self.corrections).transpose(0, 1).reshape(count, parts, 2, 2, 1).unbind(3)
+        corrections = (features @ self.corrections).transpose(0, 1).reshape(count, parts, 2, 2)
         # A colour is a signed blend of the strip's own pixels, which can unmix a thin part from its backdrop.
         blend = (features @ self.pixel_weights).transpose(0, 1)[:, :, None]
         colors = mean[..., 0] + (contrast * blend).mean(-1)
-        return (
-            ends + ahead * forward[:, :, None] + aside * sideways[:, :, None],
-            colors,
-            features.transpose(0, 1),
-        )
+        return ends + corrections @ axes, colors, features.transpose(0, 1)
 
 
 def direction(span: Tensor) -> Tensor:
-    """Unit vectors. A part seen end on has no direction, and gets one to the right."""
-    span = span + span.new_tensor([1e-3, 0])
+    """Unit vectors. A part seen end on has no direction, and gets a diagonal one."""
+    span = span + 1e-3
     return span / span.square().sum(-1, keepdim=True).sqrt()

@@ -1,9 +1,12 @@
 """UpdateVAE of Algorithm 3."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from acci_train.hardware import upload
 from acci_train.muon import muon_and_adam
 from acci_train.recipes.settings import VaeSettings
 from acci_train.regressor import soft_distance
@@ -11,9 +14,8 @@ from acci_train.sim.scenes import STATE
 from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.encoder import Encoder
-from acci_train.vae.finder import CELL
-from acci_train.vae.losses import divergence, share_slots
-from acci_train.vae.pairs import Pairs, PairSource
+from acci_train.vae.losses import Posterior, divergence, share_slots
+from acci_train.vae.pairs import Pairs
 from acci_train.vae.slots import Slots
 
 ANCHOR_WEIGHTS = {"slots": 1, "trust": 2, "heat": 1, "fill": 0.3, "ends": 0.3, "drawn_ends": 0.3}
@@ -46,50 +48,54 @@ class VaeLearner(nn.Module):
         outputs += [sweeper.get_submodule("out") for sweeper in encoder.finder.sweepers]
         self.optimizers = muon_and_adam(self, outputs, settings.learning_rate)
 
+    def encode(self, frames: Tensor) -> Tensor:
+        """The scaled latent (n, slots) of frames (n, 3, side, side), with gradients down to the pixels."""
+        return self.eval().encoder(frames).posterior.mean
+
     def learn(
-        self, source: PairSource, capacity: float, rng: np.random.Generator
+        self, batches: Iterable[Pairs], capacity: float, rng: np.random.Generator
     ) -> tuple[dict[str, float], list[np.ndarray]]:
-        """One iteration's updates. Gives the mean losses, and what `PairScores.judge` takes."""
-        history, evidence = [], []
-        for _ in range(self.settings.updates):
-            pairs = source.draw(self.settings.pairs, rng)
+        """An update on each batch. Gives the mean losses, and what `PairScores.judge` takes."""
+        self.train()
+        history, slots, causes = [], [], []
+        for pairs in batches:
             terms, read = self(pairs, capacity, rng)
-            self.zero_grad()
+            for optimizer in self.optimizers:
+                optimizer.zero_grad()
             terms["loss"].backward()
             for optimizer in self.optimizers:
                 optimizer.step()
             history.append(torch.stack(list(terms.values())).detach())
-            by_pair = (torch.stack(slots.chunk(2), 1) for slots in (read, pairs.truth))
-            columns = *by_pair, torch.from_numpy(pairs.cause), torch.from_numpy(pairs.on_boundary)
-            evidence.append([column[~pairs.emptied] for column in columns])
-        means = dict(zip(terms, torch.stack(history).mean(0).tolist()))
-        return means, [torch.cat(column).cpu().numpy() for column in zip(*evidence)]
+            both = torch.stack([read, pairs.labels.truth])[:, : 2 * len(pairs.cause)]
+            slots.append(torch.stack(both.chunk(2, 1), 2))
+            causes.append((pairs.cause, pairs.on_boundary))
+        means = dict(zip(terms, torch.stack(history).mean(0).tolist())) | {"capacity": capacity}
+        return means, [*torch.cat(slots, 1).cpu().numpy(), *map(np.concatenate, zip(*causes))]
 
     def forward(
         self, pairs: Pairs, capacity: float, rng: np.random.Generator
     ) -> tuple[dict[str, Tensor], Tensor]:
         """Eq. 4.12 with the anchors added, as `loss` beside its terms; and each frame's own slot means."""
-        settings, count = self.settings, len(pairs.cause)
+        settings, count, device = self.settings, len(pairs.cause), pairs.frames.device
         own, log_heat, fill, ends = self.encoder(pairs.frames)
-        shared = share_slots(own, self.changed_by[pairs.cause])
-        latent = shared.sample(torch.from_numpy(rng.standard_normal(own.mean.shape, np.float32)).to(own.mean))
+        paired = Posterior(*(values[: 2 * count] for values in own))
+        shared = share_slots(paired, self.changed_by[upload(pairs.cause, device)])
+        latent = shared.sample(upload(rng.standard_normal(shared.mean.shape), device))
 
-        drawn = np.flatnonzero(np.arange(2 * count) % count < settings.reconstructed_pairs)
-        shown = torch.from_numpy(np.r_[np.ones(count), ~pairs.emptied]).to(own.mean)
-        error, end_error = (
-            shown[:, None] * (own.mean - pairs.truth),
-            shown.view(-1, 1, 1, 1) * (ends - pairs.ends),
-        )
+        drawn = upload(np.flatnonzero(np.arange(2 * count) % count < settings.reconstructed_pairs), device)
+        truth, true_ends, true_fill, shown = pairs.labels
+        error, end_error = shown[:, None] * (own.mean - truth), shown.view(-1, 1, 1, 1) * (ends - true_ends)
         read_right = shown * (error[:, self._state].abs().amax(-1) < TRUSTED_ERROR)
         terms = {
             "reconstruction": (self.decoder(latent[drawn]) - pairs.frames[drawn]).square().sum() / len(drawn),
             "divergence": divergence(shared),
             "slots": (soft_distance(error, 0.01) @ self.emphasis).mean(),
             "trust": (own.mean[:, self._trust] - (2 * read_right - 1)).square().mean(),
-            "fill": _fill_loss(fill, pairs.layers),
-            "heat": self.encoder.finder.loss(log_heat, pairs.ends.flatten(1, 2)),
+            "fill": nn.functional.binary_cross_entropy_with_logits(fill, true_fill, reduction="sum")
+            / len(fill),
+            "heat": self.encoder.finder.loss(log_heat, true_ends.flatten(1, 2)),
             "ends": soft_distance(end_error, 0.1).sum() / len(ends),
-            "drawn_ends": soft_distance(self.decoder.ends(pairs.truth) - pairs.ends, 0.1).sum() / len(ends),
+            "drawn_ends": soft_distance(self.decoder.ends(truth) - true_ends, 0.1).sum() / len(ends),
         }
         anchors = sum(weight * terms[name] for name, weight in ANCHOR_WEIGHTS.items())
         terms["loss"] = (
@@ -98,11 +104,3 @@ class VaeLearner(nn.Module):
             + settings.anchor_weight * anchors
         )
         return terms, own.mean.detach()
-
-
-def _fill_loss(logits: Tensor, layers: Tensor) -> Tensor:
-    """Which cells each part fills. Nothing reads this map: it only gives the finder more to learn from."""
-    cells = nn.functional.avg_pool2d(layers.float(), CELL) / 255
-    shading, covered = cells[:, :-2], cells[:, -1:]
-    fill = covered * shading / (shading.sum(1, keepdim=True) + 1e-6)
-    return nn.functional.binary_cross_entropy_with_logits(logits, fill, reduction="sum") / len(fill)

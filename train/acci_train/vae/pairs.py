@@ -1,43 +1,49 @@
 """Matched pairs: two frames that differ in the state alone, or in one factor alone."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 
+from acci_train.hardware import upload
 from acci_train.randomization import Randomization
 from acci_train.sim.layers import LayerRenderer
 from acci_train.sim.painter import Painter
 from acci_train.sim.scenes import LAMP, PATTERN, SHAPE, STATE, TURN, Scenes, join, put, take
 from acci_train.tasks import Task
 from acci_train.tasks.factors import CAMERA_FACTORS, CLUTTER, CONTROL_FACTORS
+from acci_train.vae.finder import filled_cells
 from acci_train.vae.slots import Slots
 
 GEOMETRY = (STATE, *CAMERA_FACTORS, TURN, LAMP, SHAPE)
 # The share of pairs that differ in state or viewpoint, and of those, in state.
 MOVED_SHARE, STATE_SHARE = 0.6, 0.6
-# The share of state pairs in which the robot leaves altogether.
-EMPTIED_SHARE = 0.2
+# The share of single frames that have no robot, so that trust learns what other scenes look like.
+EMPTIED_SHARE = 0.06
 
 
-@dataclass(frozen=True)
-class Pairs:
-    """Tensors hold every first frame, then every second one."""
+class Labels(NamedTuple):
+    """What only a simulator knows about frames."""
 
-    frames: Tensor
-    layers: Tensor
     truth: Tensor
     """The true slots, scaled."""
     ends: Tensor
     """Each part's ends, in pixels from the centre."""
+    fill: Tensor
+    """(frames, parts, rows, columns): the share of each of the finder's cells that each part fills."""
+    shown: Tensor
+    """(frames,): 0 where the robot was left out, otherwise 1."""
+
+
+class Pairs(NamedTuple):
+    """A batch. Tensors hold every pair's first frame, then every second one, then the single frames."""
+
+    frames: Tensor
+    labels: Labels
     cause: np.ndarray
     """(pairs,): what differs, as an index into `PairSource.causes`."""
     on_boundary: np.ndarray
     """(pairs,): whether the second frame has that factor on the edge of its range."""
-    emptied: np.ndarray
-    """(pairs,): whether the second frame has no robot, so that trust learns what other scenes look like."""
 
 
 class PairSource:
@@ -74,25 +80,28 @@ class PairSource:
         scenes = join(first, second)
         self._store(np.r_[rows, rows + self._keep], {name: scenes[name] for name in GEOMETRY})
 
-    def draw(self, count: int, rng: np.random.Generator) -> Pairs:
-        rows = rng.integers(min(self._added, self._keep), size=count)
+    def draw(self, count: int, singles: int, rng: np.random.Generator) -> Pairs:
+        rows = rng.integers(min(self._added, self._keep), size=count + singles)
+        drawn = self._randomization.draw_scenes(rng, self._geometry[STATE][rows])
+        first, alone, rows, lone_rows = (
+            take(drawn, np.s_[:count]),
+            take(drawn, np.s_[count:]),
+            *np.split(rows, [count]),
+        )
         moved = rng.random(count) < (MOVED_SHARE if self._painted else 1)
-        partners = rows + self._keep * moved
-        first = self._randomization.draw_scenes(rng, self._geometry[STATE][rows])
         cause = np.where(moved, -1, rng.choice(self._painted or [-1], count))
         second, on_boundary = self._change(first, cause, rng)
-
         cause = np.where(moved, self._cause[rows], cause)
         on_boundary = np.where(moved, self._on_boundary[rows], on_boundary)
-        emptied = (cause == 0) & (rng.random(count) < EMPTIED_SHARE)
 
-        both = np.r_[rows, partners]
-        scenes = join(first, second) | take(self._geometry, both)
-        layers = self._layers.index_select(0, torch.as_tensor(both, device=self._layers.device))
-        layers[count + np.flatnonzero(emptied)] = 0
-        frames, lit = self._painter(layers, scenes, rng)
-        truth = self._slots.truth(scenes, lit)
-        return Pairs(frames, layers, truth, self._ends[both], cause, on_boundary, emptied)
+        rows = np.r_[rows, rows + self._keep * moved, lone_rows + self._keep * rng.integers(2, size=singles)]
+        scenes = join(join(first, second), alone) | take(self._geometry, rows)
+        device = self._stored[0].device
+        shown = upload(np.r_[np.ones(2 * count, bool), rng.random(singles) >= EMPTIED_SHARE], device)
+        layers, ends, fill = (stored.index_select(0, upload(rows, device)) for stored in self._stored)
+        frames, lit = self._painter(layers.mul_(shown.view(-1, 1, 1, 1)), scenes, rng)
+        labels = Labels(self._slots.truth(scenes, lit), ends, fill * shown.view(-1, 1, 1, 1), shown.float())
+        return Pairs(frames, labels, cause, on_boundary)
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -128,11 +137,11 @@ class PairSource:
 
     def _store(self, rows: np.ndarray, geometry: Scenes) -> None:
         layers, ends = self._renderer(geometry)
+        rendered = layers, ends, filled_cells(layers)
         if not self._geometry:
             size = 2 * self._keep
             self._geometry = {name: np.zeros((size, values.shape[1])) for name, values in geometry.items()}
-            self._layers, self._ends = (
-                torch.empty_like(x[:1].expand(size, *x.shape[1:])) for x in (layers, ends)
-            )
+            self._stored = [values.new_empty(size, *values.shape[1:]) for values in rendered]
         put(self._geometry, rows, geometry)
-        self._layers[rows], self._ends[rows] = layers, ends
+        for stored, values in zip(self._stored, rendered):
+            stored[upload(rows, stored.device)] = values

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from acci_deploy import manifest
+from acci_train.hardware import upload
 from acci_train.sim.scenes import STATE, Scenes
 from acci_train.tasks import Task
 from acci_train.tasks.factors import CAMERA_FACTORS
@@ -75,9 +76,9 @@ class Slots:
     def truth(self, scenes: Scenes, lit: dict[str, Tensor]) -> Tensor:
         """The scaled slots (scenes, slots) that a perfect encoder would give. `lit` holds the colours."""
         like = lit["backdrop"]
-        columns = [torch.as_tensor(self.scaled_state(scenes[STATE])).to(like), torch.ones_like(like[:, :1])]
+        columns = [upload(self.scaled_state(scenes[STATE]), like.device), torch.ones_like(like[:, :1])]
         for name, where in self.of.items():
             if name != STATE:
-                values = lit[name] if name in lit else torch.as_tensor(scenes[name]).to(like)
+                values = lit[name] if name in lit else upload(scenes[name], like.device)
                 columns.append((values - self.centre[where.start]) / self.half_range[where.start])
         return torch.cat(columns, 1)

@@ -6,9 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-DIRECTIONS, ROWS, WIDTH = 48, 9, 5
+DIRECTIONS, ROWS, WIDTH = 36, 7, 5
 SPACING = 1.4
 """Pixels between a row's samples."""
+# The verdict is drawn as a dial of this many points a side, which reaches this many part lengths either way.
+DIAL, DIAL_REACH = 24, 1.4
 
 
 class Sweeper(nn.Module):
@@ -18,39 +20,44 @@ class Sweeper(nn.Module):
     """
 
     grid: Tensor
+    wedges: Tensor
 
     def __init__(self, side: int, length: float) -> None:
         """`length` is the part's in pixels, seen side on."""
         super().__init__()
-        self._side = side
+        self._side, self._reach = side, DIAL_REACH * length
         self.read_row = nn.Linear(3 * WIDTH + 3, 24)
         self.judge = nn.Sequential(nn.Linear(24 * ROWS, 48), nn.ReLU(), nn.Linear(48, 48), nn.ReLU())
         self.out = nn.Linear(48, 1, bias=False)
 
-        forward = _directions()
+        angles = torch.arange(DIRECTIONS) * (2 * math.pi / DIRECTIONS)
+        forward = torch.stack([angles.cos(), angles.sin()], -1)
         sideways = forward.flip(-1) * torch.tensor([-1, 1])
-        along = torch.linspace(0.25, 1.3, ROWS).view(-1, 1, 1) * length
+        along = torch.linspace(0.3, 1.25, ROWS).view(-1, 1, 1) * length
         across = (torch.arange(WIDTH) - WIDTH // 2).view(-1, 1) * SPACING
-        self.register_buffer(
-            "grid", (along * forward[:, None, None] + across * sideways[:, None, None]).flatten(0, 1)
+        grid = (along * forward[:, None, None] + across * sideways[:, None, None]).flatten(0, 1)
+        self.register_buffer("grid", grid * (2 / side), persistent=False)
+
+        line = torch.linspace(-1, 1, DIAL)
+        points = functional.normalize(torch.cartesian_prod(line, line).flip(-1), dim=-1)
+        # About one direction wide either way, which is as well as the pivot is known.
+        self.register_buffer("wedges", (60 * forward @ points.T).softmax(0), persistent=False)
+
+    def forward(self, frames: Tensor, mean: Tensor, pivot: Tensor, points: Tensor) -> Tensor:
+        """Log-probabilities (n, points) that the part points from `pivot` (n, 2) to each of `points` (p, 2).
+
+        `frames` have had their `mean` colour taken off.
+        """
+        count, pivot = len(frames), pivot[:, None, None]
+        rows = functional.grid_sample(
+            frames, pivot * (2 / self._side) + self.grid, "bilinear", "border", False
         )
-
-    def forward(self, frames: Tensor, mean: Tensor, pivot: Tensor) -> Tensor:
-        """Log-probabilities (n, directions), from frames less their `mean` colour and pivots (n, 2)."""
-        grid = (pivot[:, None, None] + self.grid) * (2 / self._side)
-        rows = functional.grid_sample(frames, grid, "bilinear", "border", False).transpose(1, 2).flatten(2)
-        rows = self.read_row(torch.cat([rows, mean[:, None].expand(-1, rows.shape[1], -1)], -1)).relu()
-        return self.out(self.judge(rows.view(len(frames), DIRECTIONS, -1)))[..., 0].log_softmax(-1)
-
-
-def toward(log_probability: Tensor, offsets: Tensor) -> Tensor:
-    """A sweep's log-probability (n, points) for the direction in which each offset (n, points, 2) points."""
-    unit = offsets / (offsets.square().sum(-1, keepdim=True) + 1e-6).sqrt()
-    # About one direction wide either way, which is as well as the pivot is known.
-    nearness = (80 * unit @ _directions(offsets.device).T).softmax(-1)
-    return ((nearness @ log_probability.exp()[..., None])[..., 0] + 1e-5).log()
-
-
-def _directions(device: torch.device | None = None) -> Tensor:
-    angles = torch.arange(DIRECTIONS, device=device) * (2 * math.pi / DIRECTIONS)
-    return torch.stack([angles.cos(), angles.sin()], -1)
+        from_row, from_mean = self.read_row.weight.split(3 * WIDTH, 1)
+        rows = rows.transpose(1, 2).flatten(2) @ from_row.T
+        rows = rows.add_(functional.linear(mean, from_mean, self.read_row.bias)[:, None]).relu_()
+        chances = self.out(self.judge(rows.view(count * DIRECTIONS, -1))).view(count, -1).softmax(-1)
+        dial = (chances @ self.wedges).view(count, 1, DIAL, DIAL)
+        # Clamped here, since border padding's backward pass crashes on the NaN of a run that has diverged.
+        on_dial = ((points - pivot) / self._reach).clamp(-1, 1)
+        toward = functional.grid_sample(dial, on_dial, align_corners=True)
+        return (toward.view(count, -1) + 1e-5).log()
