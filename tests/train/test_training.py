@@ -126,7 +126,8 @@ def test_another_robot_trains_and_exports(tiny, tmp_path, device):
     </actuator></mujoco>""")
     (tmp_path / "task.yaml").write_text("""
     {name: arm, model: arm.xml, camera: top, image_size: 48, control_rate_hz: 20, episode_steps: 20,
-     solved_return: 15, reward: [{term: upright, joint: shoulder}], factors: {hand.color: [0, 1]}}""")
+     solved_return: 15, reward: [{term: upright, joint: shoulder}], encoders: [shoulder, elbow],
+     factors: {hand.color: [0, 1]}}""")
     run = Run.create(tmp_path / "run", load_task(tmp_path), load_recipe(changes=tiny), 0)
     export_bundle(trained(run, device=torch.device(device)), run.bundle)
 
@@ -141,5 +142,5 @@ def test_another_robot_trains_and_exports(tiny, tmp_path, device):
         "hand.color.b",
     ]
     assert [slot.name for slot in policy.manifest.slots] == names
-    action = policy.step(np.zeros((100, 200, 3), np.uint8)).action
+    action = policy.step(np.zeros((100, 200, 3), np.uint8), [0, 0]).action
     assert (np.abs(action - [0.1, 0]) <= [0.3, 0.1]).all()

@@ -26,9 +26,11 @@ def train(
     from acci_train.tasks import Task, load_task
 
     chosen_task, chosen_device = (
-        task if isinstance(task, Task) else load_task(task),
+        task if isinstance(task, Task) else load_task(task, run_code=True),
         hardware.choose_device(device),
     )
-    run = Run.create(Path(out).expanduser(), chosen_task, load_recipe(recipe, changes, scale), seed)
+    run = Run.create(
+        Path(out).expanduser(), chosen_task, load_recipe(recipe, changes, scale, chosen_task), seed
+    )
     training.train(run, chosen_device)
     return run.bundle

@@ -29,7 +29,7 @@ class Vision:
         device: torch.device,
         rng: np.random.Generator,
     ) -> None:
-        self._task, self.slots, self._randomization, self._settings = task, slots, randomization, settings
+        self.task, self.slots, self._randomization, self._settings = task, slots, randomization, settings
         self.renderer, self.painter = LayerRenderer(task, device), Painter(task, rng, device)
         self.pairs = PairSource(task, slots, randomization, self.renderer, self.painter, settings.kept_scenes)
         self.vae = VaeLearner(task, slots, self.pairs.causes, settings, device)
@@ -49,12 +49,12 @@ class Vision:
 
     def fresh_frames(self, count: int, rng: np.random.Generator) -> Tensor:
         """Of any pose, from the present ranges."""
-        scenes = self._randomization.draw_scenes(rng, self._task.draw_anywhere(rng, count))
+        scenes = self._randomization.draw_scenes(rng, self.task.draw_anywhere(rng, count))
         return self.photograph(scenes, rng)[0]
 
     def render_pairs(self, visited: np.ndarray, rng: np.random.Generator) -> None:
         """Mostly poses from anywhere, and some that robots have `visited`, where precision counts most."""
-        qpos = self._task.draw_anywhere(rng, self._settings.fresh_scenes)
+        qpos = self.task.draw_anywhere(rng, self._settings.fresh_scenes)
         visited = visited[: len(qpos) // 4]
         qpos[: len(visited)] = visited
         self.pairs.render(qpos, rng)

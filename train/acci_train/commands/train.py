@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from acci_deploy.errors import UserError
+from acci_train.commands.evaluate import RewardCode
 
 app = typer.Typer()
 
@@ -24,14 +25,16 @@ def train(
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run from its checkpoint.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="RUN", help="[default: runs/TASK-SEED]")] = None,
+    reward_code: RewardCode = None,
 ) -> None:
     """Learn a task from pixels, and export the policy to RUN/bundle."""
     started = time.monotonic()
     from acci_train.recipes import load_recipe
     from acci_train.tasks import load_task
 
-    chosen_recipe = load_recipe(recipe or "acci", changes or [], 1 if scale is None else scale)
-    chosen_task = load_task(task or "cartpole")
+    settings = recipe or "acci", changes or [], 1 if scale is None else scale
+    chosen_task = load_task(task or load_recipe(*settings).task, run_code=bool(task))
+    chosen_recipe = load_recipe(*settings, chosen_task)
     folder = (out or Path("runs", f"{chosen_task.settings.name}-{seed or 0}")).expanduser()
 
     from acci_train import hardware, training
@@ -46,7 +49,8 @@ def train(
         differs = {
             "--task": task and not chosen_task.same_as(run.task),
             "--seed": seed is not None and seed != run.seed,
-            "--recipe, --set or --scale": (recipe or changes or scale) and chosen_recipe != run.recipe,
+            "--recipe, --set or --scale": (recipe or changes or scale)
+            and load_recipe(*settings, run.task) != run.recipe,
         }
         if options := [option for option, different in differs.items() if different]:
             raise UserError(f"{folder} was started with another {options[0]}. To resume it, give only --out.")
@@ -68,6 +72,7 @@ def train(
 def export(
     run: Annotated[Path, typer.Argument(help="A folder that `train` made.")],
     out: Annotated[Path | None, typer.Option(metavar="BUNDLE", help="[default: RUN/bundle]")] = None,
+    reward_code: RewardCode = None,
 ) -> None:
     """Export the bundle again, from the run's checkpoint."""
     from acci_train import hardware

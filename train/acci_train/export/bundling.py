@@ -28,6 +28,8 @@ def export_bundle(trainer: Trainer, folder: Path, overwrite: bool = False) -> fl
         "latents": torch.zeros(1, history, len(slots)),
         "actions": torch.zeros(1, history, len(task.actions)),
     }
+    if task.encoders:
+        histories["encoders"] = torch.zeros(1, history, len(task.encoders))
     latent = {"latent": torch.zeros(1, len(slots))}
 
     with staged(folder.parent, [folder.name], overwrite) as scratch:

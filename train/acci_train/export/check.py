@@ -39,9 +39,10 @@ def check_bundle(
     actions = deque([task.to_scaled(task.safe_action)] * history.actions, maxlen=history.actions)
 
     def act(frame: np.ndarray) -> np.ndarray:
-        step = policy.step(frame)
+        step = policy.step(frame, rig.encoders)
         latent = encoder(torch.from_numpy(step.frame).permute(2, 0, 1)[None] / 255).posterior.mean
-        poses.extend([latent[0, slots.pose]] * (1 if poses else history.frames))
+        measured = torch.from_numpy(task.read_encoders(rig.qpos[None])).float()
+        poses.extend([torch.cat([latent[0, slots.pose], measured[0]])] * (1 if poses else history.frames))
         histories = torch.stack(list(poses))[None], torch.tensor(np.array([actions])).float()
         action = actor(observer(*histories))
         actions.append(task.to_scaled(step.action))

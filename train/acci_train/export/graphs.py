@@ -55,10 +55,15 @@ class ActorGraph(nn.Module):
         self.actions = Units(
             (task.action_low + task.action_high) / 2, (task.action_high - task.action_low) / 2
         )
+        self._joints = [task.joint(name) for name in task.encoders]
 
-    def forward(self, latents: Tensor, actions: Tensor) -> Tensor:
-        poses = self.slots.scaled(latents)[..., self._pose]
-        observation = self._observer(poses, self.actions.scaled(actions))
+    def forward(self, latents: Tensor, actions: Tensor, encoders: Tensor | None = None) -> Tensor:
+        readings = [self.slots.scaled(latents)[..., self._pose]]
+        for joint, position in zip(self._joints, [] if encoders is None else encoders.split(1, -1)):
+            low, high = joint.travel
+            along = (2 * position - low - high) / (high - low)
+            readings += [position.cos(), position.sin()] if joint.wraps else [along]
+        observation = self._observer(torch.cat(readings, -1), self.actions.scaled(actions))
         return self.actions.real(self.actor(observation))
 
 

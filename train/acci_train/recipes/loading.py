@@ -7,38 +7,51 @@ from typing import Any
 
 from acci_deploy.errors import UserError
 from acci_deploy.settings import parse_yaml, suggest, validate
-from acci_train.recipes.settings import Recipe
+from acci_train.recipes.settings import BLOCK, Recipe
+from acci_train.tasks import Task
 
 BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.yaml")}
 
 
-def load_recipe(name_or_file: str | Path = "acci", changes: Sequence[str] = (), scale: float = 1.0) -> Recipe:
-    """`changes` are `section.key=value`, with the value in YAML. `scale` multiplies every stage."""
+def load_recipe(
+    name_or_file: str | Path = "acci",
+    changes: Sequence[str] = (),
+    scale: float = 1.0,
+    task: Task | None = None,
+) -> Recipe:
+    """`changes` are `section.key=value`, with the value in YAML. `scale` multiplies every stage.
+
+    A `task` may ask for longer stages, and for another history.
+    """
+    if not 0 < scale < math.inf:
+        raise UserError(f"--scale must be a number above 0, not {scale:g}.")
+    data = _read(name_or_file).model_dump()
+    if task:
+        scale *= task.settings.training_scale
+        if (steps := task.settings.history) and (observation := data["observation"])["older_blocks"]:
+            observation["older_blocks"] = max(0, math.ceil((steps - observation["recent_steps"]) / BLOCK))
+    for change in changes:
+        _apply(change, data)
+    recipe = validate(Recipe, data, "--set")
+    return recipe.model_copy(update={"schedule": recipe.schedule.scaled(scale)})
+
+
+def _read(name_or_file: str | Path) -> Recipe:
     path = BUILT_IN.get(str(name_or_file), Path(name_or_file).expanduser())
     if not path.is_file():
         raise UserError(
             f"{path} is neither a file nor a built-in recipe. {suggest(path.name, list(BUILT_IN))}"
         )
-    if not 0 < scale < math.inf:
-        raise UserError(f"--scale must be a number above 0, not {scale:g}.")
-    data = validate(Recipe, parse_yaml(path, path) or {}, path).model_dump()
-    for change in changes:
-        _apply(change, data)
-    recipe = validate(Recipe, data, "--set")
-
-    schedule = recipe.schedule
-    scaled = {
-        "iterations": max(1, round(schedule.iterations * scale)),
-        "warmup_iterations": round(schedule.warmup_iterations * scale),
-    }
-    return recipe.model_copy(update={"schedule": schedule.model_copy(update=scaled)})
+    return validate(Recipe, parse_yaml(path, path) or {}, path)
 
 
 def _apply(change: str, data: dict[str, Any]) -> None:
     key, equals, value = (piece.strip() for piece in change.partition("="))
     if not equals:
         raise UserError(f"--set takes KEY=VALUE, as in sac.discount=0.99, but found {change}.")
-    known = [f"{section}.{name}" for section, names in data.items() for name in names]
+    known = [
+        f"{section}.{name}" for section, names in data.items() if isinstance(names, dict) for name in names
+    ]
     if key not in known:
         raise UserError(f"A recipe has no setting {key}. {suggest(key, known)}")
     section, name = key.split(".")

@@ -29,6 +29,12 @@ class Schedule(Settings):
     def length(self) -> int:
         return self.warmup_iterations + self.iterations
 
+    def scaled(self, scale: float) -> "Schedule":
+        """With every stage multiplied. One that was there keeps an iteration at least."""
+        stages = {name: count for name, count in self if name.endswith("iterations") and count}
+        scaled = {name: max(1, round(count * scale)) for name, count in stages.items()}
+        return self.model_copy(update=scaled | {"minutes": self.minutes and self.minutes * scale})
+
 
 class VaeSettings(Settings):
     updates: PositiveInt = 45
@@ -142,6 +148,8 @@ class ObservationSettings(Settings):
 
 
 class Recipe(Settings):
+    task: str = "cartpole"
+    """What it trains unless `--task` names another."""
     schedule: Schedule = Schedule()
     vae: VaeSettings = VaeSettings()
     randomization: RandomizationSettings = RandomizationSettings()

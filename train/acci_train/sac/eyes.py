@@ -60,7 +60,8 @@ class LatentEyes(Eyes):
         if self._misreadings:
             lent = self._misreadings.lend(reading.cpu().numpy(), scenes[STATE], step, rng)
             reading = torch.cat([reading, upload(lent, reading.device)])
-        return {"reading": reading}
+        measured = self._vision.task.read_encoders(scenes[STATE], rng)
+        return {"reading": torch.cat([reading, upload(measured, reading.device)], 1)}
 
     def observe(self, histories: Record) -> Tensor:
         return self._observer(histories["reading"], histories["last_action"])

@@ -17,8 +17,6 @@ from acci_train.sim.painter import CLOCK
 from acci_train.sim.physics import Physics
 from acci_train.sim.scenes import STATE, Scenes, put
 from acci_train.tasks import Task
-from acci_train.tasks.factors import CONTROL_FACTORS
-from acci_train.tasks.rewards import total
 from acci_train.vae.slots import Slots
 
 # The critic is told of the actions that a delayed actor has taken but not yet seen the effect of.
@@ -69,7 +67,7 @@ class Fleet:
         count = settings.test_robots + exploring
         self.physics = Physics(task, count)
         self._is_test = np.arange(count) < settings.test_robots
-        self._tested_factors = [name for name in CONTROL_FACTORS if name in randomization.widths]
+        self._tested_factors = [name for name in task.unseen_factors if name in randomization.widths]
         self._scenes = randomization.draw_scenes(rng, self.physics.qpos.copy())
         self._histories: Record = {}
         self._robots = robots = {
@@ -128,29 +126,29 @@ class Fleet:
         robots["actions"] = np.concatenate([robots["actions"][:, 1:], action[:, None]], 1)
         robots["step"] += 1
         self.physics.step(task.to_si(action), self._scenes, robots["step"])
-        outcome = task.outcome(self.physics.qpos, change)
-        reward = total(task.settings.reward, outcome)
+        outcome = self.physics.outcome(action, change)
+        reward = task.reward(outcome)
         robots["total"] += counts * reward
         robots["late_total"] += counts * (robots["step"] > robots["length"] // 2) * reward
-        return reward + total(task.settings.shaping, outcome)
+        return reward + task.shaping(outcome)
 
     def _true_state(self) -> np.ndarray:
         columns = [
             self._slots.scaled_state(self.physics.qpos),
             self.physics.qvel / self._task.typical_speed,
-            *(self._scenes[name] - self._task.factors[name].nominal for name in CONTROL_FACTORS),
+            self._task.dynamics(self._scenes),
             self._robots["actions"].reshape(len(self._is_test), -1),
         ]
         return np.hstack(columns)
 
     def _summarize(self, row: int) -> Finished:
-        robots, task = self._robots, self._task.settings
+        robots = self._robots
         late_mean = robots["late_total"][row] / (robots["length"][row] - robots["length"][row] // 2)
         tested = robots["on_boundary"][row]
         return Finished(
             bool(self._is_test[row]),
             float(robots["total"][row]),
-            float(late_mean * task.episode_steps / task.solved_return),
+            self._task.success(late_mean),
             self._tested_factors[tested] if tested >= 0 else None,
         )
 

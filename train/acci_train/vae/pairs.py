@@ -11,11 +11,10 @@ from acci_train.sim.layers import LayerRenderer
 from acci_train.sim.painter import Painter
 from acci_train.sim.scenes import LAMP, PATTERN, SHAPE, STATE, TURN, Scenes, join, put, take
 from acci_train.tasks import Task
-from acci_train.tasks.factors import CAMERA_FACTORS, CLUTTER, CONTROL_FACTORS
+from acci_train.tasks.factors import CLUTTER
 from acci_train.vae.finder import filled_cells
 from acci_train.vae.slots import Slots
 
-GEOMETRY = (STATE, *CAMERA_FACTORS, TURN, LAMP, SHAPE)
 # The share of pairs that differ in state or viewpoint, and of those, in state.
 MOVED_SHARE, STATE_SHARE = 0.6, 0.6
 # The share of single frames that have no robot, so that trust learns what other scenes look like.
@@ -60,9 +59,11 @@ class PairSource:
     ) -> None:
         self._task, self._slots, self._randomization = task, slots, randomization
         self._renderer, self._painter, self._keep = renderer, painter, keep
-        self.causes = [STATE, *(name for name in randomization.widths if name not in CONTROL_FACTORS)]
-        self._moving = [index for index, name in enumerate(self.causes) if name in GEOMETRY]
-        self._painted = [index for index, name in enumerate(self.causes) if name not in GEOMETRY]
+        self.causes = [STATE, *(name for name in randomization.widths if name not in task.unseen_factors)]
+        self._drawn = drawn = (STATE, *task.geometry_factors, TURN, LAMP, SHAPE)
+        """What a render fixes. The rest is painted."""
+        self._moving = [index for index, name in enumerate(self.causes) if name in drawn]
+        self._painted = [index for index, name in enumerate(self.causes) if name not in drawn]
         # Row i is a scene, and row keep + i its partner.
         self._geometry: Scenes = {}
         self._cause, self._on_boundary = np.zeros(keep, int), np.zeros(keep, bool)
@@ -78,7 +79,7 @@ class PairSource:
         self._cause[rows], self._on_boundary[rows] = cause, on_boundary
         self._added += count
         scenes = join(first, second)
-        self._store(np.r_[rows, rows + self._keep], {name: scenes[name] for name in GEOMETRY})
+        self._store(np.r_[rows, rows + self._keep], {name: scenes[name] for name in self._drawn})
 
     def draw(self, count: int, singles: int, rng: np.random.Generator) -> Pairs:
         rows = rng.integers(min(self._added, self._keep), size=count + singles)

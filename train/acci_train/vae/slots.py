@@ -8,7 +8,6 @@ from acci_deploy import manifest
 from acci_train.hardware import upload
 from acci_train.sim.scenes import STATE, Scenes
 from acci_train.tasks import Task
-from acci_train.tasks.factors import CAMERA_FACTORS
 
 
 class Slots:
@@ -46,7 +45,7 @@ class Slots:
                 is_color = factor.unit == "rgb"
                 span = (0, 1) if is_color else factor.widest
                 self.of[name] = add(name, list("rgb") if is_color else [], factor.unit, name, span)
-        self.pose = slice(0, self.trust + 1 + sum(name in self.of for name in CAMERA_FACTORS))
+        self.pose = slice(0, self.trust + 1 + sum(name in self.of for name in task.geometry_factors))
         """The state, the trust in it and the camera: all that the actor reads."""
         self.centre = np.mean(ranges, 1)
         self.half_range = np.ptp(ranges, 1) / 2
@@ -65,13 +64,7 @@ class Slots:
         return moved
 
     def scaled_state(self, qpos: np.ndarray) -> np.ndarray:
-        columns = [
-            column
-            for joint, position in zip(self._task.joints, qpos.T)
-            for column in ([np.cos(position), np.sin(position)] if joint.wraps else [position])
-        ]
-        state = self.of[STATE]
-        return (np.stack(columns, -1) - self.centre[state]) / self.half_range[state]
+        return np.hstack([joint.scaled(position) for joint, position in zip(self._task.joints, qpos.T)])
 
     def truth(self, scenes: Scenes, lit: dict[str, Tensor]) -> Tensor:
         """The scaled slots (scenes, slots) that a perfect encoder would give. `lit` holds the colours."""

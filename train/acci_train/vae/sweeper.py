@@ -52,7 +52,7 @@ class Sweeper(nn.Module):
         rows = functional.grid_sample(
             frames, pivot * (2 / self._side) + self.grid, "bilinear", "border", False
         )
-        from_row, from_mean = self.read_row.weight.split(3 * WIDTH, 1)
+        from_row, from_mean = self.read_row.weight[:, :-3], self.read_row.weight[:, -3:]
         rows = rows.transpose(1, 2).flatten(2) @ from_row.T
         rows = rows.add_(functional.linear(mean, from_mean, self.read_row.bias)[:, None]).relu_()
         chances = self.out(self.judge(rows.view(count * DIRECTIONS, -1))).view(count, -1).softmax(-1)
