@@ -28,6 +28,7 @@ def describe(trainer: Trainer, encoder: EncoderGraph, scenes: int = 1280) -> man
         camera=task.camera,
         history=manifest.History(frames=history, actions=history, stacked=getattr(encoder, "stacked", None)),
         actions=task.actions,
+        encoders=task.encoders,
         joints=trainer.slots.joints,
         slots=trainer.slots.described,
         factors=factors,
