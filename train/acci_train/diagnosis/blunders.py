@@ -3,6 +3,7 @@
 import numpy as np
 
 MIRRORED, FLIPPED, UPSIDE_DOWN = "image.mirrored", "image.flipped", "image.upside_down"
+ORIENTATIONS = MIRRORED, FLIPPED, UPSIDE_DOWN
 SWAPPED, COVERED, RATE = "image.channels", "view.covered", "camera.rate"
 
 _AXES = {None: (), MIRRORED: (-1,), FLIPPED: (-2,), UPSIDE_DOWN: (-2, -1)}

@@ -88,7 +88,9 @@ def read_footage(source: Source, policy: Policy, length_s: float) -> Footage:
                 steps.append(act(policy, cue))
         every_s = np.array(schedule.timeline.times_ns) / SECOND_NS
         if not frames:
-            raise UserError(f"{source.path} lasts {every_s[-1]:.1f} s, so it has no frame after {start_s:g} s.")
+            raise UserError(
+                f"{source.path} lasts {every_s[-1]:.1f} s, so it has no frame after {start_s:g} s."
+            )
         notes = [*recording.notes(), *schedule.notes]
 
     seconds = np.array(times_ns) / SECOND_NS
@@ -103,7 +105,9 @@ def read_footage(source: Source, policy: Policy, length_s: float) -> Footage:
         steps=steps,
         commands=_answering(issued, values, seconds, steps, policy.manifest),
         rate_hz=(len(every_s) - 1) / float(np.ptp(every_s)) if len(every_s) > 5 else None,
-        binning=max(1, camera.fy / view.corner_rays()[0, 0, 2] if camera else min(recording.size) / view.height),
+        binning=max(
+            1, camera.fy / view.corner_rays()[0, 0, 2] if camera else min(recording.size) / view.height
+        ),
         is_whole=is_whole,
         notes=notes,
     )
@@ -116,7 +120,9 @@ def _view(policy: Policy, size: tuple[int, int]) -> tuple[TrainingCamera, FrameM
     return view, FrameMap(view, size, policy.camera)
 
 
-def _read_commands(recording: Recording, topic: str | None, manifest: Manifest) -> tuple[np.ndarray, np.ndarray]:
+def _read_commands(
+    recording: Recording, topic: str | None, manifest: Manifest
+) -> tuple[np.ndarray, np.ndarray]:
     logged = recording.bag.read(topic) if recording.bag and topic else ()
     rows = [(item.log_ns, command_values(item.message, manifest)) for item in logged]
     usable = sorted((log_ns, values) for log_ns, values in rows if values and np.isfinite(values).all())

@@ -46,7 +46,9 @@ def align(
     def unpack(moves: np.ndarray) -> tuple[Scene, np.ndarray]:
         values = start + moves * nudges
         values[2] = np.clip(values[2], *(focus / np.array(ZOOMS[::-1]) - focus))
-        return replace(scene, camera=np.r_[values[:free], scene.camera[free:]]), values[free:].reshape(poses.shape)
+        return replace(scene, camera=np.r_[values[:free], scene.camera[free:]]), values[free:].reshape(
+            poses.shape
+        )
 
     def residual(moves: np.ndarray) -> np.ndarray:
         return smooth_each(stage.pictures(*unpack(moves)) - frames, softness)[near].ravel() / scale
@@ -59,7 +61,9 @@ def align(
         # A frame depends on its own pose alone, so a joint is nudged in all of them at once.
         for joint in range(count):
             nudge = np.r_[np.zeros(free), np.tile(np.eye(count)[joint] / 2, len(poses))]
-            slopes[rows, free + count * frame_of_row + joint] = residual(moves + nudge) - residual(moves - nudge)
+            slopes[rows, free + count * frame_of_row + joint] = residual(moves + nudge) - residual(
+                moves - nudge
+            )
         return slopes
 
     # The solver's first step is as long as its starting point, so that point is all ones.
@@ -75,5 +79,3 @@ def align(
     precision = found.jac.T @ found.jac / (found.fun.var() * (1 + 4 * np.pi * softness**2) * 3 + 1e-9)
     doubt = np.sqrt(np.diag(np.linalg.inv(precision + 1e-4 * np.eye(len(start))))[:4])
     return *unpack(found.x - ones), np.hypot(2 * doubt, LEAST_DOUBT) * camera_nudges[:4]
-
-

@@ -85,7 +85,9 @@ class Motion:
     def _respond(self, commands: Commands, smoothing: float) -> Response | None:
         task = self._task
         scale = np.abs(task.joint_forces(task.action_high, self._qpos[0], self._qvel[0] * 0))
-        scale = np.maximum(scale, np.abs(task.joint_forces(task.action_low, self._qpos[0], self._qvel[0] * 0)))
+        scale = np.maximum(
+            scale, np.abs(task.joint_forces(task.action_low, self._qpos[0], self._qvel[0] * 0))
+        )
         needed = (self._averaged(self._needed, smoothing)[:, self._driven] / scale[self._driven]).ravel()
         held = np.vstack([commands.values[:1] * 0 + task.safe_action, commands.values])
         edges = np.r_[commands.seconds[0] - 1e3, commands.seconds, commands.seconds[-1] + 1e3]
@@ -106,7 +108,9 @@ class Motion:
 
         errors, gains = np.array([fit(lag)[:2] for lag in LAGS_IN_STEPS]).T
         near = LAGS_IN_STEPS[errors.argmin()]
-        lag = minimize_scalar(lambda x: fit(x)[0], bounds=(near - 0.25, near + 0.25), options={"xatol": 0.02}).x
+        lag = minimize_scalar(
+            lambda x: fit(x)[0], bounds=(near - 0.25, near + 0.25), options={"xatol": 0.02}
+        ).x
         error, gain, asked = fit(lag)
         if np.abs(asked).max() < 0.02:
             return None
@@ -119,7 +123,10 @@ class Motion:
         strong = np.abs(asked) >= np.quantile(np.abs(asked), 0.75)
         return Response(
             Estimate(gain, float(spread + np.abs(gains - gain).max() + 0.04 * abs(gain))),
-            Estimate(max(0.0, float(lag) + commands.latency_s / task.period), float(np.abs(lags - lag).max() + 0.15)),
+            Estimate(
+                max(0.0, float(lag) + commands.latency_s / task.period),
+                float(np.abs(lags - lag).max() + 0.15),
+            ),
             float(1 - np.square(left[strong]).sum() / (np.square(needed[strong]).sum() + 1e-12)),
         )
 
@@ -129,7 +136,9 @@ class Motion:
     def _averaged(self, forces: np.ndarray, smoothing: float) -> np.ndarray:
         """Only where nothing within reach of the average is in doubt."""
         sigma = smoothing * SAMPLES_AN_INTERVAL
-        usable = minimum_filter1d(self._clear, 2 * round(3 * sigma - 1.4 * SAMPLES_AN_INTERVAL) + 1, mode="constant")
+        usable = minimum_filter1d(
+            self._clear, 2 * round(3 * sigma - 1.4 * SAMPLES_AN_INTERVAL) + 1, mode="constant"
+        )
         return gaussian_filter1d(forces, sigma, axis=0)[usable]
 
 
@@ -142,7 +151,9 @@ def _inverse_dynamics(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The joint forces that the motion needs, and those that hold each pose against gravity."""
     model = copy.copy(task.model)
-    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_LIMIT) | int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_LIMIT) | int(
+        mujoco.mjtDisableBit.mjDSBL_CONTACT
+    )
     data, forces = mujoco.MjData(model), np.zeros((2, *qpos.shape))
     for index, state in enumerate(zip(qpos, qvel, qacc)):
         data.qpos[:], data.qvel[:], data.qacc[:] = state

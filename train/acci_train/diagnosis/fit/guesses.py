@@ -17,7 +17,7 @@ from acci_train.tasks.factors import CAMERA_FACTORS
 
 class Guesser:
     def __init__(self, policy: Policy, stage: Stage, linkage: Linkage) -> None:
-        self._policy, self._stage, self._linkage = Policy(policy.bundle), stage, linkage
+        self._policy, self._stage, self._linkage = policy, stage, linkage
 
     def __call__(
         self, varied: np.ndarray, key: int, seen: np.ndarray, noise: float
@@ -52,7 +52,9 @@ class Guesser:
 
     def _read(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         manifest, factors = self._policy.manifest, self._stage.task.factors
-        latents = np.array([self._policy.step(frame.astype(np.uint8)).latent for frame in frames], float)
+        margin = (frames.shape[2] - manifest.camera.width) // 2
+        centred = np.ascontiguousarray(frames[:, :, margin : margin + manifest.camera.width], np.uint8)
+        latents = np.array([self._policy.encode(frame)[0] for frame in centred], float)
         read = {slot.factor: value for slot, value in zip(manifest.slots, np.median(latents, 0))}
         camera = [read.get(name, factors[name].usual[0]) for name in CAMERA_FACTORS]
         return np.r_[camera, 0, 0], np.column_stack([joint.read(latents) for joint in manifest.joints])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 # How bright a part is on average under a light of 1, as a share of its colour.
-SHADING = 0.8
+SHADING = 0.75
 LIGHTS = np.geomspace(0.003, 20, 400)
 # A part this far from its usual colour, as a share, was repainted and says nothing of the light.
 REPAINTED = 0.3

@@ -37,7 +37,9 @@ class PictureFitter:
         self.stage, self._fine = Stage(task, shape, 2), Stage(task, shape, 3)
         self._guess = Guesser(policy, self.stage, self.linkage)
 
-    def sketch(self, varied: np.ndarray, seen: np.ndarray, noise: float, tries: int) -> list[tuple[float, Scene]]:
+    def sketch(
+        self, varied: np.ndarray, seen: np.ndarray, noise: float, tries: int
+    ) -> list[tuple[float, Scene]]:
         """Quick fits to the `most_varied` frames with their matches, best first. `noise` is a pixel's deviation."""
         sketches, key = [], varied[:KEY]
         for scene, poses in islice(self._guess(varied, KEY, seen, noise), tries):
@@ -77,7 +79,9 @@ class PictureFitter:
         scene, poses, camera_doubt = align(fine, linkage, scene, poses[:KEY], key, 0.5, turning)
         layers = fine.layers(scene, poses)
         scene = fit_colors(scene, layers, key)
-        return PictureFit(scene, np.hypot(camera_doubt, rail_doubt), blur_doubt, match(scene, layers, key, noise))
+        return PictureFit(
+            scene, np.hypot(camera_doubt, rail_doubt), blur_doubt, match(scene, layers, key, noise)
+        )
 
     def close(self) -> None:
         self.stage.close()

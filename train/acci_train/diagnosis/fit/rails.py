@@ -48,7 +48,9 @@ def slide_along_rails(
             continue
         cameras = scene.camera + shifts[:, None] * along
         gains = np.array([gain(camera, poses[:1] + OUT_OF_SIGHT * carried) for camera in cameras])
-        best = (gains - PULL_TO_USUAL * np.linalg.norm(cameras[:, :3] - usual, axis=1) / linkage.pixel).argmax()
+        best = (
+            gains - PULL_TO_USUAL * np.linalg.norm(cameras[:, :3] - usual, axis=1) / linkage.pixel
+        ).argmax()
         doubt += np.abs(along[:4]) * np.ptp(shifts[gains >= gains.max() - FLAT]) / 3
         scene, poses = replace(scene, camera=cameras[best]), poses + shifts[best] * carried
     return scene, poses, doubt

@@ -10,7 +10,15 @@ from acci_train.diagnosis.blunders import FLIPPED, MIRRORED, UPSIDE_DOWN, reorie
 from acci_train.diagnosis.fit.dynamics import LEAST_EXPLAINED, LEAST_FRAMES, Motion, Response, unwrapped
 from acci_train.diagnosis.fit.intrusions import find_cover, find_motion
 from acci_train.diagnosis.fit.looks import fit_backdrop, fit_colors
-from acci_train.diagnosis.fit.picture import FOUND, PROMISING, VARIED, PictureFit, PictureFitter, match, most_varied
+from acci_train.diagnosis.fit.picture import (
+    FOUND,
+    PROMISING,
+    VARIED,
+    PictureFit,
+    PictureFitter,
+    match,
+    most_varied,
+)
 from acci_train.diagnosis.fit.tracking import track
 from acci_train.diagnosis.footage import Footage
 from acci_train.diagnosis.noise import Noise

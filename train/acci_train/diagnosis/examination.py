@@ -1,0 +1,82 @@
+"""From a recording to its diagnosis, with all that was learnt on the way."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import count
+from math import inf
+
+from acci_deploy import Policy
+from acci_deploy.bundle import TASK_FILE
+from acci_deploy.errors import UserError
+from acci_deploy.progress import progress_bar
+from acci_train.diagnosis import wording
+from acci_train.diagnosis.findings import Diagnosis, Returns, Verdict, rank, recorded_return
+from acci_train.diagnosis.fit.robot import Fit, fit_robot
+from acci_train.diagnosis.footage import Footage, Source, read_footage
+from acci_train.diagnosis.measurements import Survey
+from acci_train.diagnosis.pricing import RESOLUTION, Pricing
+from acci_train.diagnosis.stage import Stage
+from acci_train.tasks import Task, load_task
+
+MATERIAL_SHARE = 0.15
+EPISODES_READ = 2
+
+
+@dataclass(frozen=True)
+class Examination:
+    task: Task
+    policy: Policy
+    footage: Footage
+    fit: Fit
+    survey: Survey
+    diagnosis: Diagnosis
+
+
+def examine(source: Source, policy: Policy, material_share: float = MATERIAL_SHARE) -> Examination:
+    """A factor has failed if it costs `material_share` of the return."""
+    if not 0 < material_share < inf:
+        raise UserError(
+            f"--threshold must be a share above 0, such as {MATERIAL_SHARE}, not {material_share:g}."
+        )
+    task = load_task(policy.bundle.folder / TASK_FILE)
+    with progress_bar("Fitting the simulator", 0):
+        footage = read_footage(source, policy, EPISODES_READ * task.settings.episode_steps * task.period)
+        fit = fit_robot(footage, task, policy)
+    survey = Survey(task, policy.manifest, footage, fit)
+    measurements = list(survey.measurements.values())
+
+    verdict: Verdict = "unexplained"
+    findings, returns = rank(measurements, {}, inf, 0), None
+    if fit.is_found:
+        episodes = count(1)
+        with closing(twin_stage(task)) as stage, progress_bar("Pricing the factors", 0) as advance_to:
+            pricing = Pricing(policy, stage, survey, material_share, lambda: advance_to(next(episodes)))
+            prices = pricing.prices()
+            returns = Returns(
+                pricing.usual_return, pricing.fitted_return, recorded_return(task, footage, fit)
+            )
+        # Whatever the simulator says, no factor cost a robot that did well more than that robot lost.
+        lost = returns.usual - (returns.fitted if returns.recorded is None else returns.recorded)
+        did_well = lost < 0.8 * pricing.material
+        most_lost = (lost if lost > RESOLUTION * abs(returns.usual) else 0) if did_well else inf
+        findings = rank(measurements, prices, pricing.material, most_lost)
+        if any(finding.failed for finding in findings):
+            verdict = "failed"
+        elif lost < pricing.material:
+            verdict = "sound"
+
+    diagnosis = Diagnosis(
+        verdict,
+        wording.headline(verdict, findings, returns),
+        wording.advice(verdict, findings, returns),
+        findings,
+        returns,
+        round(fit.picture.match, 3),
+        (round(float(footage.seconds[0]), 3), round(float(footage.seconds[-1]), 3)),
+        footage.notes,
+    )
+    return Examination(task, policy, footage, fit, survey, diagnosis)
+
+
+def twin_stage(task: Task) -> Stage:
+    return Stage(task, (task.camera.height, task.camera.width), 2)
