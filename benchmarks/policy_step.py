@@ -20,7 +20,6 @@ from acci_deploy import Policy
 from acci_deploy.bundle import TASK_FILE
 from acci_train.export.graphs import ActorGraph, EncoderGraph
 from acci_train.recipes import load_recipe
-from acci_train.sac.observation import Observer
 from acci_train.tasks import load_task
 from acci_train.trainer import Trainer
 
@@ -66,7 +65,7 @@ def torch_step(policy, recipe, mapping):
     trainer.vision.vae.encoder.use_bfloat16 = False
     encoder = EncoderGraph(trainer.vision.vae.encoder, trainer.vision.vae.decoder, trainer.slots).eval()
     actor = ActorGraph(
-        Observer(trainer.recipe.observation, trainer.slots.trust),
+        trainer.recipe.observation,
         trainer.agent.sac.actor,
         task,
         trainer.slots,

@@ -18,19 +18,19 @@ def test_sac_learns_to_bring_a_point_home():
     settings = SacSettings(
         updates=60, estimator_updates=10, estimator_hidden=16, batch_size=64, hidden=32, discount=0.8
     )
-    sac = Sac(1, 1, 1, settings, torch.device("cpu"))
+    sac = Sac((1, 1), 1, 1, settings, torch.device("cpu"))
     buffer = ReplayBuffer(1000, dict.fromkeys(["state", "belief", "action"], torch.zeros(16, 1)), 1)
     for _ in range(15):
         position = 2 * torch.rand(16, 1) - 1
         for step in range(10):
-            record = {"state": position} | sac.actor.decide(position, torch.randn(16, 1))
+            record = {"state": position} | sac.actor.decide(position[:, None], torch.randn(16, 1))
             position = (position + 0.3 * record["action"]).clamp(-1, 1)
             buffer.add(record, step, -position.abs()[:, 0].numpy(), step < 9)
         terms = sac.learn(buffer, Eyes(), rng)
 
     position = torch.tensor([[-1.0], [0.9]])
     for _ in range(6):
-        position = position + 0.3 * sac.actor(position)
+        position = position + 0.3 * sac.actor(position[:, None])
     assert position.abs().max() < 0.08
     assert terms["temperature"] < 0.7 * settings.start_temperature
 
@@ -75,7 +75,7 @@ def test_a_blind_robot_makes_a_seeing_one_s_errors_in_its_own_pose(task):
 
 def test_log_probabilities_are_those_of_a_squashed_gaussian():
     torch.manual_seed(0)
-    actor, belief, noise = Actor(3, 3, 2, SacSettings(hidden=8)), torch.randn(5, 3), torch.randn(5, 2)
+    actor, belief, noise = Actor((1, 3), 3, 2, SacSettings(hidden=8)), torch.randn(5, 3), torch.randn(5, 2)
     mean, one_sigma = (actor.sample(belief, torch.full((5, 2), sigmas))[0].atanh() for sigmas in (0.0, 1.0))
     action, log_probability = actor.sample(belief, noise)
     expected = (

@@ -28,8 +28,9 @@ class Muon(torch.optim.Optimizer):
 
 def muon_and_adam(network: nn.Module, outputs: list[nn.Module], rate: float) -> list[torch.optim.Optimizer]:
     """Muon for the hidden layers' weights; Adam for biases, tables and the layers in `outputs`."""
-    layers = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d | nn.Linear)]
-    hidden = [layer.weight for layer in layers if layer not in outputs]
+    kinds = nn.Conv2d, nn.ConvTranspose2d, nn.Linear, nn.LSTM
+    layers = [layer for layer in network.modules() if isinstance(layer, kinds) and layer not in outputs]
+    hidden = [weight for layer in layers for weight in layer.parameters() if weight.ndim > 1]
     others = [tensor for tensor in network.parameters() if not any(tensor is weight for weight in hidden)]
     return [Muon(hidden, rate), torch.optim.Adam(others, rate, betas=(0.9, 0.99), fused=True)]
 

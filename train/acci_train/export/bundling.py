@@ -11,7 +11,6 @@ from acci_deploy.staging import staged
 from acci_train.export.check import check_bundle
 from acci_train.export.description import describe
 from acci_train.export.graphs import ActorGraph, DecoderGraph, EncoderGraph, write_onnx
-from acci_train.sac.observation import Observer
 from acci_train.trainer import Trainer
 
 
@@ -20,7 +19,7 @@ def export_bundle(trainer: Trainer, folder: Path, overwrite: bool = False) -> fl
     task, slots, history = trainer.task, trainer.slots, trainer.recipe.observation.history
     vae, actor = copy.deepcopy((trainer.vision.vae, trainer.agent.sac.actor))
     encoder, decoder, actor = vae.encoder.cpu(), vae.decoder.cpu(), actor.cpu()
-    observer = Observer(trainer.recipe.observation, slots.trust)
+    settings = trainer.recipe.observation
     encoder.use_bfloat16 = False
     encoder_graph = EncoderGraph(encoder, decoder, slots)
     frame = {"frame": torch.zeros(1, task.camera.height, task.camera.width, 3, dtype=torch.uint8)}
@@ -36,7 +35,7 @@ def export_bundle(trainer: Trainer, folder: Path, overwrite: bool = False) -> fl
         draft = scratch / folder.name
         task.save(draft / TASK_FOLDER)
         write_onnx(encoder_graph, frame, ["latent", "misfit"], draft / "encoder.onnx")
-        write_onnx(ActorGraph(observer, actor, task, slots), histories, ["action"], draft / "actor.onnx")
+        write_onnx(ActorGraph(settings, actor, task, slots), histories, ["action"], draft / "actor.onnx")
         write_onnx(DecoderGraph(decoder, slots), latent, ["frame"], draft / "decoder.onnx")
         seal(draft, describe(trainer, encoder_graph, trainer.recipe.schedule.held_out_scenes))
-        return check_bundle(Policy.load(draft), task, slots, encoder, observer, actor, decoder)
+        return check_bundle(Policy.load(draft), task, slots, encoder, settings, actor, decoder)

@@ -8,9 +8,10 @@ import torch
 from acci_deploy import Policy
 from acci_deploy.errors import UserError
 from acci_train.episode import run_episode
+from acci_train.recipes.settings import ObservationSettings
 from acci_train.rigs import open_rig
 from acci_train.sac.networks import Actor
-from acci_train.sac.observation import Observer
+from acci_train.sac.observation import observe
 from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.encoder import Encoder
@@ -26,7 +27,7 @@ def check_bundle(
     task: Task,
     slots: Slots,
     encoder: Encoder,
-    observer: Observer,
+    settings: ObservationSettings,
     actor: Actor,
     decoder: Decoder,
 ) -> float:
@@ -44,7 +45,7 @@ def check_bundle(
         measured = torch.from_numpy(task.read_encoders(rig.qpos[None])).float()
         poses.extend([torch.cat([latent[0, slots.pose], measured[0]])] * (1 if poses else history.frames))
         histories = torch.stack(list(poses))[None], torch.tensor(np.array([actions])).float()
-        action = actor(observer(*histories))
+        action = actor(observe(*histories, settings))
         actions.append(task.to_scaled(step.action))
         picture = decoder(latent)[0].clamp(0, 1).permute(1, 2, 0)
         differences = {
@@ -60,5 +61,5 @@ def check_bundle(
                 )
         return step.action
 
-    with open_rig(task, "mujoco") as rig:
+    with open_rig(task, "mujoco", dict(task.settings.measured)) as rig:
         return run_episode(act, rig).total

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from acci_train.recipes.settings import ObservationSettings
 from acci_train.sac.networks import Actor
-from acci_train.sac.observation import Observer
+from acci_train.sac.observation import observe
 from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.encoder import Encoder
@@ -48,9 +49,9 @@ class EncoderGraph(nn.Module):
 
 
 class ActorGraph(nn.Module):
-    def __init__(self, observer: Observer, actor: Actor, task: Task, slots: Slots) -> None:
+    def __init__(self, settings: ObservationSettings, actor: Actor, task: Task, slots: Slots) -> None:
         super().__init__()
-        self._observer, self.actor, self._pose = observer, actor, slots.pose
+        self._settings, self.actor, self._pose = settings, actor, slots.pose
         self.slots = Units(slots.centre, slots.half_range)
         self.actions = Units(
             (task.action_low + task.action_high) / 2, (task.action_high - task.action_low) / 2
@@ -63,7 +64,7 @@ class ActorGraph(nn.Module):
             low, high = joint.travel
             along = (2 * position - low - high) / (high - low)
             readings += [position.cos(), position.sin()] if joint.wraps else [along]
-        observation = self._observer(torch.cat(readings, -1), self.actions.scaled(actions))
+        observation = observe(torch.cat(readings, -1), self.actions.scaled(actions), self._settings)
         return self.actions.real(self.actor(observation))
 
 
@@ -81,6 +82,7 @@ def write_onnx(graph: nn.Module, inputs: dict[str, Tensor], outputs: list[str], 
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists the optional packages that it misses.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
+        warnings.filterwarnings("ignore", "The tensor attributes")  # nn.LSTM lists its own weights anew.
         program = torch.onnx.export(
             graph.eval(),
             tuple(inputs.values()),

@@ -7,7 +7,7 @@ from typing import Any
 
 from acci_deploy.errors import UserError
 from acci_deploy.settings import parse_yaml, suggest, validate
-from acci_train.recipes.settings import BLOCK, Recipe
+from acci_train.recipes.settings import Recipe
 from acci_train.tasks import Task
 
 BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.yaml")}
@@ -21,15 +21,15 @@ def load_recipe(
 ) -> Recipe:
     """`changes` are `section.key=value`, with the value in YAML. `scale` multiplies every stage.
 
-    A `task` may ask for longer stages, and for another history.
+    A `task` may ask for longer stages, and for another history for the estimator.
     """
     if not 0 < scale < math.inf:
         raise UserError(f"--scale must be a number above 0, not {scale:g}.")
     data = _read(name_or_file).model_dump()
     if task:
         scale *= task.settings.training_scale
-        if (steps := task.settings.history) and (observation := data["observation"])["older_blocks"]:
-            observation["older_blocks"] = max(0, math.ceil((steps - observation["recent_steps"]) / BLOCK))
+        if task.settings.history and data["sac"]["estimator_updates"]:
+            data["observation"]["history"] = task.settings.history
     for change in changes:
         _apply(change, data)
     recipe = validate(Recipe, data, "--set")

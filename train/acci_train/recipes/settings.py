@@ -8,8 +8,6 @@ from acci_deploy.settings import Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
-BLOCK = 4
-
 
 class Schedule(Settings):
     iterations: PositiveInt = 100
@@ -87,7 +85,7 @@ class RandomizationSettings(Settings):
 
 
 class SacSettings(Settings):
-    updates: PositiveInt = 180
+    updates: PositiveInt = 160
     """Gradient steps an iteration."""
     batch_size: PositiveInt = 256
     hidden: PositiveInt = 128
@@ -97,11 +95,12 @@ class SacSettings(Settings):
     """The replay buffer's capacity."""
     critics_see_state: bool = True
     """Otherwise they read what the actor acts on."""
-    estimator_updates: NonNegativeInt = 80
+    estimator_updates: NonNegativeInt = 50
     """Steps an iteration for the actor's state estimator. With none, the actor acts on its observation."""
-    estimator_batch_size: PositiveInt = 384
-    estimator_hidden: PositiveInt = 128
-    estimator_learning_rate: PositiveFloat = 4e-3
+    estimator_batch_size: PositiveInt = 48
+    """Histories a batch. Each gives a target at most of its steps."""
+    estimator_hidden: PositiveInt = 64
+    estimator_learning_rate: PositiveFloat = 1.5e-2
     discount: float = Field(default=0.99, gt=0, lt=1)
     lookahead: PositiveInt = 2
     """Rewards summed before bootstrapping."""
@@ -132,19 +131,12 @@ class CollectionSettings(Settings):
 class ObservationSettings(Settings):
     source: Literal["camera", "state"] = "camera"
     """With `state` the actor reads the simulator's own state. Such a run has no VAE and no bundle."""
-    recent_steps: PositiveInt = 6
-    """The last steps, which the actor reads one by one."""
-    older_blocks: NonNegativeInt = 6
-    """Blocks of four steps, each averaged, that it reads before those."""
+    history: PositiveInt = 30
+    """The last steps that the actor reads."""
     changes: bool = True
-    """Whether it is also given the changes between the recent steps."""
+    """Whether it is also given the change from each step to the next."""
     actions: bool = True
     """Whether it reads its own past actions."""
-
-    @property
-    def history(self) -> int:
-        """Steps that the actor reads."""
-        return self.recent_steps + BLOCK * self.older_blocks
 
 
 class Recipe(Settings):

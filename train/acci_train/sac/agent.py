@@ -15,7 +15,7 @@ class Agent:
     def __init__(self, fleet: Fleet, settings: SacSettings, rng: np.random.Generator) -> None:
         self.fleet, self._exploring = fleet, np.s_[fleet.settings.test_robots :]
         _, record, observation = fleet.sense(rng)
-        sizes = observation.shape[1], record["state"].shape[1], record["last_action"].shape[1]
+        sizes = observation.shape[1:], record["state"].shape[1], record["last_action"].shape[1]
         self.sac = Sac(*sizes, settings, fleet.device)
         record |= self.sac.actor.decide(observation, torch.zeros_like(record["last_action"]))
         example = {name: rows[self._exploring] for name, rows in record.items()}

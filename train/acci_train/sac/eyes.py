@@ -10,7 +10,7 @@ from acci_train.hardware import upload
 from acci_train.recipes import Recipe
 from acci_train.sac.buffer import Record
 from acci_train.sac.misreadings import Misreadings
-from acci_train.sac.observation import Observer
+from acci_train.sac.observation import observe
 from acci_train.sim.scenes import STATE, Scenes, take
 from acci_train.vision import Vision
 
@@ -28,7 +28,7 @@ class Eyes:
         return {}
 
     def observe(self, histories: Record) -> Tensor:
-        return histories["state"][:, -1]
+        return histories["state"]
 
     def refresh(self) -> None:
         """Take up what the encoder has learned."""
@@ -44,10 +44,7 @@ class LatentEyes(Eyes):
         self._seeing = np.s_[
             : recipe.collection.test_robots + recipe.collection.robots if misreadings else None
         ]
-        self.history, self._observer = (
-            recipe.observation.history,
-            Observer(recipe.observation, vision.slots.trust),
-        )
+        self.history, self._settings = recipe.observation.history, recipe.observation
         # The robots look through a copy, so that the VAE can learn on another core while they do.
         self._encoder = copy.deepcopy(vision.vae.encoder).requires_grad_(False)
 
@@ -64,4 +61,4 @@ class LatentEyes(Eyes):
         return {"reading": torch.cat([reading, upload(measured, reading.device)], 1)}
 
     def observe(self, histories: Record) -> Tensor:
-        return self._observer(histories["reading"], histories["last_action"])
+        return observe(histories["reading"], histories["last_action"], self._settings)

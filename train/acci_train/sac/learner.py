@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,10 @@ from torch import Tensor, nn
 from acci_train.hardware import upload
 from acci_train.muon import muon_and_adam
 from acci_train.recipes.settings import SacSettings
-from acci_train.regressor import Regressor, soft_distance
+from acci_train.regressor import soft_distance
 from acci_train.sac.buffer import ReplayBuffer
 from acci_train.sac.eyes import Eyes
-from acci_train.sac.networks import Actor, TwinCritics
+from acci_train.sac.networks import Actor, Estimator, TwinCritics
 
 
 class Batch(NamedTuple):
@@ -31,7 +32,7 @@ class Batch(NamedTuple):
 
 class Sac(nn.Module):
     def __init__(
-        self, observation: int, state: int, action: int, settings: SacSettings, device: torch.device
+        self, observation: Sequence[int], state: int, action: int, settings: SacSettings, device: torch.device
     ) -> None:
         super().__init__()
         self.settings, self._actions = settings, action
@@ -50,7 +51,9 @@ class Sac(nn.Module):
             for parameters in (self._critic_parameters, self._actor_parameters)
         ]
         if estimator := self.actor.estimator:
-            self.optimizers += muon_and_adam(estimator, [estimator.out], settings.estimator_learning_rate)
+            self.optimizers += muon_and_adam(
+                estimator, [estimator.read.out], settings.estimator_learning_rate
+            )
 
     def learn(self, buffer: ReplayBuffer, eyes: Eyes, rng: np.random.Generator) -> dict[str, float]:
         """One iteration's updates, on the beliefs that the actor had at the time. Gives the last losses."""
@@ -78,12 +81,14 @@ class Sac(nn.Module):
         return terms
 
     def _update_estimator(
-        self, estimator: Regressor, buffer: ReplayBuffer, eyes: Eyes, rng: np.random.Generator
+        self, estimator: Estimator, buffer: ReplayBuffer, eyes: Eyes, rng: np.random.Generator
     ) -> dict[str, Tensor]:
         shape = self.settings.estimator_updates, self.settings.estimator_batch_size
+        steps = math.ceil(0.8 * eyes.history)  # At the first few, there is too little to go on.
         for places in buffer.sample(math.prod(shape), 0, 1, rng).now.reshape(shape):
-            belief = estimator(eyes.observe(buffer.histories(eyes.needs, places)))
-            loss = soft_distance(belief - buffer.read("state", places), 0.05).sum(-1).mean()
+            histories = buffer.histories({*eyes.needs, "state"}, places)
+            error = estimator(eyes.observe(histories), steps) - histories["state"][:, -steps:]
+            loss = soft_distance(error, 0.05).sum(-1).mean()
             estimator.zero_grad()
             loss.backward()
             for optimizer in self.optimizers[2:]:

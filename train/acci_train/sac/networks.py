@@ -1,6 +1,7 @@
 """The actor, which sees only what a robot has, and the twin critics, which see the true state."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -12,18 +13,32 @@ from acci_train.regressor import Regressor
 LOG_STD_RANGE = (-5.0, 1.0)
 
 
+class Estimator(nn.Module):
+    """A learned filter. It skips misread frames, and finds the delay and a lasting bias from the motion."""
+
+    def __init__(self, features: int, state: int, hidden: int) -> None:
+        super().__init__()
+        self.memory = nn.LSTM(features, hidden, batch_first=True)
+        self.read = Regressor(features + hidden, state, hidden)
+
+    def forward(self, observation: Tensor, steps: int) -> Tensor:
+        """The state (n, steps, state) at the last `steps` of an observation (n, history, features)."""
+        return self.read(torch.cat([observation, self.memory(observation)[0]], -1)[:, -steps:])
+
+
 class Actor(nn.Module):
     """Estimates the critics' state from its history, then acts on that belief as a squashed Gaussian.
 
-    The estimator learns from the true state, which teaches it to skip a misread frame and to see through a
-    delay far sooner than rewards would. Actions are scaled to [-1, 1].
+    The estimator learns from the true state, far sooner than rewards would teach it. Actions are scaled to
+    [-1, 1].
     """
 
-    def __init__(self, inputs: int, state: int, actions: int, settings: SacSettings) -> None:
+    def __init__(self, observation: Sequence[int], state: int, actions: int, settings: SacSettings) -> None:
+        """`observation` is its shape: (history, features)."""
         super().__init__()
         hidden, estimates = settings.hidden, settings.estimator_updates > 0
-        self.estimator = Regressor(inputs, state, settings.estimator_hidden) if estimates else None
-        self.belief_size = state if estimates else inputs
+        self.estimator = Estimator(observation[1], state, settings.estimator_hidden) if estimates else None
+        self.belief_size = state if estimates else math.prod(observation)
         self.layers = nn.Sequential(
             nn.Linear(self.belief_size, hidden),
             nn.ReLU(),
@@ -38,7 +53,7 @@ class Actor(nn.Module):
 
     def believe(self, observation: Tensor) -> Tensor:
         """The estimated state. Without an estimator, the actor acts on the observation itself."""
-        return self.estimator(observation) if self.estimator else observation
+        return (self.estimator(observation, 1) if self.estimator else observation).flatten(1)
 
     @torch.no_grad()
     def decide(self, observation: Tensor, noise: Tensor) -> dict[str, Tensor]:
