@@ -11,6 +11,7 @@ from acci_deploy.settings import Settings
 FORMAT_VERSION = 1
 
 Vector = tuple[float, float, float]
+Mode = Literal["effort", "velocity", "position"]
 
 
 class Camera(Settings):
@@ -47,7 +48,7 @@ class Action(Settings):
     safe: float
     """What a motor gets while the policy is not driving. A position servo is held where it is instead, and
     has its start position here only to fill the actor's history."""
-    mode: Literal["effort", "velocity", "position"] = "effort"
+    mode: Mode = "effort"
 
     @model_validator(mode="after")
     def _safe_within_limits(self) -> "Action":

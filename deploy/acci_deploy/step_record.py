@@ -2,7 +2,7 @@
 
 It travels on `~/step` as the `data` of a std_msgs/Float64MultiArray:
 
-    FORMAT, index, stamp seconds, stamp nanoseconds, fingerprint, reset, action..., [applied action...]
+    FORMAT, index, stamp seconds, stamp nanoseconds, fingerprint, reset, action..., [applied..., encoders...]
 
 The stamp is split because a float64 cannot hold it whole.
 """
@@ -36,7 +36,7 @@ class StepRecord:
     reset: bool
     """Whether the policy had no history before this step, as on the node's first."""
     action: tuple[float, ...]
-    """The policy's own action in SI units, before any guard, cap or scale. The applied one may follow it."""
+    """The policy's own action in SI units, before any guard, cap or scale. More may follow it."""
 
     @classmethod
     def of(cls, frame_message: Any, *, index: int, reset: bool, action: Iterable[float]) -> "StepRecord":
@@ -44,9 +44,15 @@ class StepRecord:
         stamp_ns = header_stamp_ns(frame_message)
         return cls(index, stamp_ns, fingerprint(frame_message), reset, tuple(map(float, action)))
 
-    def split_actions(self, count: int) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
-        """The policy's own action and the one that entered its history, or None if not of `count` actions."""
-        return (self.action[:count], self.action[-count:]) if len(self.action) in (count, 2 * count) else None
+    def split(self, actions: int, encoders: int = 0) -> tuple[tuple[float, ...], ...] | None:
+        """The policy's own action, the one that entered its history, and the encoder positions that it read.
+
+        None if the record is of a bundle with other counts.
+        """
+        values = self.action * 2 if len(self.action) == actions else self.action
+        if len(values) != 2 * actions + encoders:
+            return None
+        return values[:actions], values[actions : 2 * actions], values[2 * actions :]
 
     def to_data(self) -> list[float]:
         fields = FORMAT, self.index, *divmod(self.stamp_ns, SECOND_NS), self.fingerprint, self.reset

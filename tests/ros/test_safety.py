@@ -9,9 +9,12 @@ from acci_deploy.bundle import Bundle, seal
 
 pytest.importorskip("rclpy", reason="see scripts/setup-ros.sh")
 
+from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
 
 
 def drive(ros, frames):
@@ -189,3 +192,40 @@ def test_the_watchdog_sends_the_safe_action_for_a_dead_or_hung_node(ros, swing, 
         ros.signal("policy_node", signal.SIGCONT)
         assert ros.show(swing[5:6])[0].action[1] == 0
         tripped(ros, "stalled")
+
+
+def test_a_servo_is_held_where_it_was_measured_even_by_the_watchdog(ros, swing, example_bundle, tmp_path):
+    folder = shutil.copytree(example_bundle, tmp_path / "servo")
+    manifest = Bundle.open(folder).manifest
+    servo = manifest.actions[0].model_copy(update={"mode": "position"})
+    seal(folder, manifest.model_copy(update={"actions": [servo]}))
+
+    def targets(start=0):
+        return [message.position[0] for message in ros.messages("/acci_policy/command", start)]
+
+    def report(position):
+        ros.publish("/joint_states", JointState(name=["other", "slide"], position=[9.0, position]))
+
+    ros.listen("/acci_policy/command", JointState)
+    ros.listen("/acci_policy/step", Float64MultiArray)
+    ros.listen("/diagnostics", DiagnosticArray)
+    ros.start_node("watchdog_node")
+    ros.start_node(
+        "policy_node",
+        {"bundle": folder, "command_type": "JointState", "stall_periods": 100, "late_periods": 10_000},
+    )
+    ros.until_status("joints", "message", "no fresh position of slide")
+    assert not targets()
+    ros.advertise("/joint_states", JointState, False)
+    ros.until(lambda: report(0.25) or targets(), pause=0.05)
+    assert set(targets()) == {0.25}
+
+    ros.camera()
+    ros.until_status("watchdog", "message", "Listening")
+    assert ros.trigger("arm").success
+    for frame in swing[:6]:
+        report(0.5)
+        (record,) = ros.show([frame])
+    ros.until(lambda: targets(-1) == [record.action[0]])
+    ros.signal("policy_node", signal.SIGKILL)
+    ros.until(lambda: targets(-3) == [0.5] * 3)

@@ -2,11 +2,14 @@ from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
+import onnx
 import pytest
 
 from acci_deploy import Policy
+from acci_deploy.bundle import Bundle, seal
 from acci_deploy.live.pilot import Pilot
 from acci_deploy.live.settings import LiveSettings
+from acci_deploy.manifest import Manifest
 from acci_train.evaluation.running import drive
 from acci_train.rigs import open_rig
 from acci_train.tasks import load_task
@@ -57,6 +60,12 @@ class Bench:
         self.now_ns += by_arrival
         return self.pilot.offer(image(rgb, self.stamp_ns), self.now_ns)
 
+    def tell(self, later_ns=PERIOD_NS, **positions):
+        """Joint positions, stamped as the next frame will be."""
+        header = image(np.zeros((1, 1, 3)), self.stamp_ns + later_ns).header
+        message = SimpleNamespace(header=header, name=list(positions), position=list(positions.values()))
+        self.pilot.joints.add(message, self.now_ns + PERIOD_NS)
+
     def commands(self, frames, **timing):
         return [turn.applied[0] for rgb in frames if (turn := self.show(rgb, **timing))]
 
@@ -81,6 +90,65 @@ def bench(example_bundle):
         return made
 
     return make
+
+
+@pytest.fixture
+def arm_bundle(tmp_path, example_bundle):
+    """Writes a bundle with no anchored slot or misfit, whose encoder reads the mean colour of two frames.
+
+    It has a servo and a one-way motor. Its actor asks for (1.5, 2) plus a tenth of the elbow's encoder.
+    """
+
+    def write(encoders=("elbow",)):
+        folder = tmp_path / "arm"
+        (folder / "task").mkdir(parents=True)
+        # Nothing on the robot's side may run this.
+        (folder / "task" / "reward.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+        (folder / "task" / "task.yaml").write_text("reward: [{term: python, function: 'reward.py:reward'}]")
+        reading = (
+            "x = Slice(encoders, last, end, one) y = Squeeze(x, one)" if encoders else "y = Identity(zero)"
+        )
+        third_input = ", float[1,4,1] encoders" if encoders else ""
+        graphs = {
+            "encoder": """(uint8[1,2,64,64,3] frames) => (float[1,3] latent) <int64[3] axes = {1,2,3}>
+                { x = Cast<to=1>(frames) latent = ReduceMean<keepdims=0>(x, axes) }""",
+            "actor": f"""(float[1,4,3] latents, float[1,4,2] actions{third_input})
+                => (float[1,2] action) <int64[1] last = {{3}}, int64[1] end = {{4}}, int64[1] one = {{1}},
+                float zero = {{0}}, float tenth = {{0.1}}, float[1,2] wish = {{1.5, 2}}>
+                {{ {reading} z = Mul(y, tenth) action = Add(wish, z) }}""",
+            "decoder": """(float[1,3] latent) => (uint8[1,64,64,3] frame) <int64[4] size = {1,64,64,3}>
+                { x = Expand(latent, size) frame = Cast<to=2>(x) }""",
+        }
+        for name, graph in graphs.items():
+            model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 18]> {name} {graph}')
+            onnx.save(model, folder / f"{name}.onnx")
+        manifest = Bundle.open(example_bundle).manifest.model_dump()
+        manifest |= {
+            "history": {"frames": 4, "actions": 4, "stacked": 2},
+            "actions": [
+                {
+                    "name": "lift",
+                    "joint": "shoulder",
+                    "unit": "rad",
+                    "mode": "position",
+                    "low": -0.5,
+                    "high": 2,
+                    "safe": 0,
+                },
+                {"name": "pull", "joint": "elbow", "unit": "N m", "low": 0, "high": 3, "safe": 0},
+            ],
+            "encoders": encoders,
+            "joints": [],
+            "slots": [{"name": f"z{index}", "unit": "1", "factor": None} for index in range(3)],
+        }
+        gauges = [meter for meter in manifest["reference"]["meters"] if meter["signal"].startswith("frame.")]
+        manifest["reference"] |= {"scene": None, "meters": gauges}
+        manifest["reference"] |= dict.fromkeys(["latent_mean", "latent_std", "slot_error"], (0, 0, 0))
+        seal(folder, Manifest.model_validate(manifest))
+        return folder
+
+    yield write
+    assert not (tmp_path / "ran").exists()
 
 
 @pytest.fixture

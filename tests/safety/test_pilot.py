@@ -51,7 +51,7 @@ def test_the_history_holds_what_the_motor_got(bench, swing, example_bundle, sett
         assert turn.step.action == policy.step(rgb).action
         assert abs(turn.applied) <= 25
         policy._histories["actions"][0, -1] = turn.applied
-        assert StepRecord.from_data(turn.record).split_actions(1) == ((*turn.step.action,), (*turn.applied,))
+        assert StepRecord.from_data(turn.record).split(1) == ((*turn.step.action,), (*turn.applied,), ())
 
 
 def test_scale_gives_the_drives_units_and_direction(bench):

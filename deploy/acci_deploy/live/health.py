@@ -1,5 +1,7 @@
 """The node's diagnostics."""
 
+import math
+
 from acci_deploy.live.pilot import Pilot, Turn
 from acci_deploy.live.status import Level, Status
 from acci_deploy.live.traffic import Traffic
@@ -28,6 +30,7 @@ class Health:
             self.traffic.camera_status(now_ns, topic, publishers),
             self.traffic.control_status(now_ns),
             self._calibration(),
+            *([self._joints(now_ns)] if self._pilot.manifest.measured_joints else []),
             *map(_factor_status, self._factors.readings()),
         ]
 
@@ -52,6 +55,17 @@ class Health:
         for action, low, high in zip(self._pilot.manifest.actions, guard.low, guard.high):
             values[f"{action.name} limits ({action.unit})"] = f"{low:g} to {high:g}"
         return Status("safety", level, message, values)
+
+    def _joints(self, now_ns: int) -> Status:
+        manifest = self._pilot.manifest
+        positions = dict(zip(manifest.measured_joints, self._pilot.joints.positions(now_ns).tolist()))
+        values = {name: f"{position:.4g}" for name, position in positions.items()}
+        if not (missing := [name for name, position in positions.items() if math.isnan(position)]):
+            return Status("joints", Level.OK, "Measured", values)
+        complaint = f"joint_states has no fresh position of {', '.join(missing)}"
+        if set(missing) & set(manifest.encoders):
+            return Status("joints", Level.ERROR, f"{complaint}, which the policy needs", values)
+        return Status("joints", Level.WARN, f"{complaint}, so a stop holds the last command", values)
 
     def _calibration(self) -> Status:
         pilot = self._pilot

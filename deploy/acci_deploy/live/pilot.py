@@ -12,6 +12,7 @@ from acci_calibration.errors import CalibrationError
 from acci_deploy.errors import UserError
 from acci_deploy.frames import camera_from_info, decode_frame, header_stamp_ns
 from acci_deploy.frames.stamps import SECOND_NS
+from acci_deploy.joint_states import JointStates
 from acci_deploy.live.settings import LiveSettings
 from acci_deploy.pacing import FramePacer
 from acci_deploy.policy import Policy, Step
@@ -34,12 +35,13 @@ class Turn:
     step: Step
     applied: np.ndarray
     """After the guard and the cap, in SI units."""
+    encoders: np.ndarray
     index: int
     reset: bool
 
     @property
     def record(self) -> list[float]:
-        actions = *self.step.action, *self.applied
+        actions = *self.step.action, *self.applied, *self.encoders
         return StepRecord.of(self.message, index=self.index, reset=self.reset, action=actions).to_data()
 
 
@@ -54,33 +56,38 @@ class Pilot:
         self.policy = Policy.load(settings.bundle, settings.provider, calibration)
         self.manifest = manifest = self.policy.manifest
         self.guard = Guard(manifest, settings, judge_scene=not settings.probe)
+        self.joints = JointStates(manifest.measured_joints, self.guard.stall_ns)
         self.period_ns = round(SECOND_NS / manifest.control_rate_hz)
         self.calibration_note = ""
         """Why camera_info is not in use, if it was refused."""
         self.scale = per_action("scale", settings.scale, manifest)
         self._timeline, self._pacer = Timeline(self.period_ns), FramePacer(manifest.control_rate_hz)
         self._probe: Probe | None = None
+        self._probe_centre = self.guard.safe
         self._offered: CameraModel | None = None
         self._fitted: tuple[CameraModel | None, tuple[int, int]] | None = None
         self._steps = 0
         self._stepped_ns: int | None = None
         # The first run of a network is slow, above all on a GPU.
-        self.policy.step(np.zeros((manifest.camera.height, manifest.camera.width, 3), np.uint8))
+        blank = np.zeros((manifest.camera.height, manifest.camera.width, 3), np.uint8)
+        self.policy.step(blank, np.zeros(len(manifest.encoders)))
 
     @property
     def wants_camera_info(self) -> bool:
         return self.settings.use_camera_info and not self.settings.calibration
 
-    def for_drive(self, action: np.ndarray) -> list[float]:
-        """An SI action in the drive's units and direction."""
-        return (self.scale * action + 0.0).tolist()  # Adding zero clears the sign of -0.0.
+    def for_drive(self, action: np.ndarray | None) -> list[float] | None:
+        """An SI action in the drive's units and direction. None stays None: there is nothing to send."""
+        return None if action is None else (self.scale * action + 0.0).tolist()  # Adding 0 turns -0 into 0.
+
+    def measure(self, now_ns: int) -> None:
+        """Tell the guard where the joints are. Call it after `joints.add`, and whenever time has passed."""
+        self.guard.measure(self.joints.positions(now_ns))
 
     def arm(self, now_ns: int) -> Fault | None:
         """Arm, or return the fault that stands in the way."""
         if self.settings.probe and not self.guard.armed:
-            self._probe = Probe(
-                self._probe_amplitude(), self.settings.probe_seconds, self.manifest.control_rate_hz
-            )
+            self._probe = None
         return self.guard.arm(now_ns)
 
     def reset(self) -> None:
@@ -111,24 +118,33 @@ class Pilot:
             reset = self._stepped_ns is None or not 0 <= now_ns - self._stepped_ns <= self.guard.stall_ns
             if reset:
                 self.policy.reset()
-            step = self.policy.step(rgb)
+            encoders = self.joints.positions(now_ns, stamp_ns)[: len(self.manifest.encoders)]
+            # Without them the guard lets nothing through, but the picture is still worth reading.
+            step = self.policy.step(rgb, np.where(np.isnan(encoders), 0, encoders))
         except Exception:
             self._pacer.reset()  # The next frame can stand in for this one.
             raise
-        applied = self._guarded(step, stamp_ns, time_ns, now_ns)
+        blind = np.isnan(encoders).any()
+        self.guard.measure(np.where(blind, np.nan, self.joints.positions(now_ns)))
+        command = self._guarded(step, stamp_ns, time_ns, now_ns)
+        applied = self.guard.safe if command is None else command
         self.policy.set_past_actions(applied)
-        poisoned = self.guard.fault and self.guard.fault.cause == "not finite"
+        poisoned = blind or (self.guard.fault and self.guard.fault.cause == "not finite")
         self._stepped_ns = None if poisoned else now_ns
         self._steps += 1
-        return Turn(message, step, applied, self._steps - 1, reset)
+        return Turn(message, step, applied, encoders, self._steps - 1, reset)
 
-    def _guarded(self, step: Step, stamp_ns: int, time_ns: int, now_ns: int) -> np.ndarray:
+    def _guarded(self, step: Step, stamp_ns: int, time_ns: int, now_ns: int) -> np.ndarray | None:
         guard = self.guard
         if not self.settings.probe:
             return guard.filter(step, stamp_ns, now_ns)
         wanted = guard.safe
-        if self._probe and guard.driving:
-            wanted = guard.safe + self._probe.offset(time_ns)
+        if guard.driving:
+            if self._probe is None:
+                seconds, rate_hz = self.settings.probe_seconds, self.manifest.control_rate_hz
+                # A servo's safe action follows it, so the motion is laid around where it stands now.
+                self._probe, self._probe_centre = Probe(self._probe_amplitude(), seconds, rate_hz), guard.safe
+            wanted = self._probe_centre + self._probe.offset(time_ns)
             if self._probe.finished:
                 guard.disarm()
                 _log.info("The probe has finished, and the node is disarmed.")
@@ -137,8 +153,9 @@ class Pilot:
     def _probe_amplitude(self) -> np.ndarray:
         guard = self.guard
         reach = np.array([(action.high - action.low) / 2 for action in self.manifest.actions])
-        room = np.minimum(guard.high - guard.safe, guard.safe - guard.low)
-        return np.minimum(self.settings.probe_share * reach, room)
+        narrow, wide = np.sort([guard.high - guard.safe, guard.safe - guard.low], axis=0)
+        # An action that rests on one of its limits can only be probed one way. The guard cuts off the other.
+        return np.minimum(self.settings.probe_share * reach, np.where(narrow > 0, narrow, wide))
 
     def _fit_calibration(self, size: tuple[int, int]) -> None:
         if not self.wants_camera_info or self._fitted == (self._offered, size):

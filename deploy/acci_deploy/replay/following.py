@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from acci_deploy.frames.stamps import SECOND_NS
+from acci_deploy.manifest import Manifest
 from acci_deploy.recordings import Frame
 from acci_deploy.recordings.bag import Bag
 from acci_deploy.recordings.messages import FLOAT_ARRAY
@@ -29,11 +30,11 @@ class Pair(NamedTuple):
     time_ns: int
 
 
-def find_step_topic(bag: Bag, action_count: int) -> str | None:
+def find_step_topic(bag: Bag, manifest: Manifest) -> str | None:
     for topic in bag.of_type(FLOAT_ARRAY):
         if topic.name.endswith(STEP_TOPIC.lstrip("~")) and (message := bag.first(topic.name)):
             record = StepRecord.from_data(message.data)
-            if record and record.split_actions(action_count):
+            if record and record.split(len(manifest.actions), len(manifest.encoders)):
                 return topic.name
     return None
 

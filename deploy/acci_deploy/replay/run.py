@@ -30,6 +30,7 @@ def replay(
     *,
     topic: str | None = None,
     command_topic: str | None = None,
+    joint_topic: str | None = None,
     camera: Path | None = None,
     use_camera_info: bool = True,
     follow_node: bool = True,
@@ -46,7 +47,12 @@ def replay(
         calibration = (
             str(camera) if camera else use_calibration(policy, recording) if use_camera_info else None
         )
-        schedule = Schedule(recording, policy.manifest, command_topic, follow_node)
+        schedule = Schedule(recording, policy.manifest, command_topic, follow_node, joint_topic)
+        if policy.manifest.encoders and not (schedule.joint_topic or schedule.step_topic):
+            raise UserError(
+                f"The bundle reads the encoders of {', '.join(policy.manifest.encoders)}, and {path} has no "
+                "joint_states topic. Record it with the camera, or name another with --joint-topic."
+            )
         trips, monitor = TripFinder(policy.manifest), Monitor(policy.manifest, keep_all=True)
         trace, pictures = _step_through(schedule, policy, trips, monitor, scratch / MCAP)
         summary = summarize(schedule, policy, trace.rows, calibration, trips, monitor, pictures.errors)

@@ -1,5 +1,6 @@
 """The policy's steps on a recording's frames."""
 
+import math
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +24,7 @@ def act(policy: Policy, cue: Cue) -> Step:
     # With the node's own actions in the history, a late start or a rounding error is not fed back.
     if cue.node_past_actions:
         policy.set_past_actions(cue.node_past_actions)
-    return policy.step(cue.frame.rgb)
+    return policy.step(cue.frame.rgb, [0 if math.isnan(value) else value for value in cue.encoders])
 
 
 def use_calibration(policy: Policy, recording: Recording) -> str | None:

@@ -1,6 +1,9 @@
 """Where the node's guard would have tripped on a recording."""
 
+import math
 from dataclasses import dataclass
+
+import numpy as np
 
 from acci_deploy.manifest import Manifest
 from acci_deploy.policy import Step
@@ -26,11 +29,13 @@ class TripFinder:
 
     def __init__(self, manifest: Manifest) -> None:
         self._guard = Guard(manifest)
-        self._steps = self._previous_ns = 0
+        self._unmeasured = [np.nan] * (len(manifest.measured_joints) - len(manifest.encoders))
+        self._steps = self._previous_ns = self._blind_steps = 0
         self.trips: list[Trip] = []
 
     def add(self, cue: Cue, step: Step) -> None:
         guard, time_s = self._guard, cue.time_ns / 1e9
+        guard.measure(np.array([*cue.encoders, *self._unmeasured]))
         guard.arm(self._previous_ns)
         guard.tick(cue.answered_ns)
         # Where the node's steps go on across a gap, it was the recorder that missed frames.
@@ -39,14 +44,17 @@ class TripFinder:
             self._note(max(0.0, min(began_s, time_s)), time_s)
         guard.filter(step, cue.frame.header_ns, cue.answered_ns)
         self._note(time_s, time_s)
+        self._blind_steps += any(map(math.isnan, cue.encoders))
         self._steps, self._previous_ns = self._steps + 1, cue.answered_ns
 
     def notes(self) -> list[str]:
+        blind = f"Steps with no fresh encoder position, whose actions mean nothing: {self._blind_steps}."
+        notes = [blind] if self._blind_steps else []
         if not self.trips:
-            return []
+            return notes
         first, count = self.trips[0], len(self.trips)
         more = f" summary.json lists all {count} trips." if count > 1 else ""
-        return [f"The guard would trip at {first.time_s:.2f} s, {first.cause}: {first.detail}{more}"]
+        return [*notes, f"The guard would trip at {first.time_s:.2f} s, {first.cause}: {first.detail}{more}"]
 
     def _note(self, time_s: float, until_s: float) -> None:
         if not (fault := self._guard.fault):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Cause = Literal["stalled", "late", "frozen", "blank", "scene", "limits", "not finite", "stopped"]
+Cause = Literal["stalled", "late", "frozen", "blank", "scene", "limits", "encoders", "not finite", "stopped"]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ import numpy as np
 from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.manifest import Manifest
 from acci_deploy.policy import Step
+from acci_deploy.safety.encoders import EncoderCheck
 from acci_deploy.safety.faults import Fault
+from acci_deploy.safety.holding import SafeAction
 from acci_deploy.safety.picture import BlankCheck, FrozenCheck
 from acci_deploy.safety.reading import LimitCheck, SceneCheck
 from acci_deploy.safety.settings import GuardSettings, per_action
@@ -21,6 +23,7 @@ _ARMING_WAIT_NS = 2 * SECOND_NS
 class Guard:
     """Give `filter` every step, and call `tick` when frames may have stopped. Both take the same clock.
 
+    A bundle with encoders or position servos also needs `measure` before each.
     With `judge_scene` off, for commands that do not depend on the picture, an unknown scene is no fault.
     """
 
@@ -30,16 +33,19 @@ class Guard:
         settings = settings or GuardSettings()
         period_ns = SECOND_NS / manifest.control_rate_hz
         self.stall_ns = round(settings.stall_periods * period_ns)
-        self.safe = manifest.safe_action
-        low, high = np.array([(action.low, action.high) for action in manifest.actions]).T
-        cap = per_action("max_action", settings.max_action, manifest)
-        self.low, self.high = np.maximum(low, self.safe - cap), np.minimum(high, self.safe + cap)
+        self._safe = SafeAction(manifest)
+        self._range = low, high = np.array([(action.low, action.high) for action in manifest.actions]).T
+        self._cap = cap = per_action("max_action", settings.max_action, manifest)
         large = np.minimum(_LARGE_COMMAND * np.maximum(high - self.safe, self.safe - low), cap / 2)
         self._large = np.where(large > 0, large, np.inf)
 
         self._stamps = StampCheck(round(settings.late_periods * period_ns))
         self._blank, self._frozen = BlankCheck(), FrozenCheck(manifest.control_rate_hz)
         self._scene, self._limits = SceneCheck(manifest), LimitCheck(manifest, settings.limit_margin)
+        self._encoders, self._positions = (
+            EncoderCheck(manifest),
+            np.full(len(manifest.measured_joints), np.nan),
+        )
         self._judge_scene = judge_scene
         self._arrival_ns: int | None = None
         self._deadline_ns: int | None = None
@@ -47,12 +53,33 @@ class Guard:
         self.armed = False
         self.driving = False
         """Armed, and past the first frame that raised no doubt."""
-        self.command = self.safe
-        """What the motor should be doing now, in SI units."""
+        self._driven = self._driven_before = self.safe
         self.fault: Fault | None = None
         """What is wrong now, armed or not."""
         self.trip: Fault | None = None
         """What disarmed it. It stays until the next arming."""
+
+    @property
+    def safe(self) -> np.ndarray:
+        return self._safe.value
+
+    @property
+    def command(self) -> np.ndarray | None:
+        """What the motor should be doing now, in SI units. None while a servo's position is unknown."""
+        return self._driven if self.driving else self.safe_command
+
+    @property
+    def safe_command(self) -> np.ndarray | None:
+        """What `command` would be if the guard tripped now."""
+        return self.safe if self._safe.known else None
+
+    @property
+    def low(self) -> np.ndarray:
+        return np.maximum(self._range[0], self.safe - self._cap)
+
+    @property
+    def high(self) -> np.ndarray:
+        return np.minimum(self._range[1], self.safe + self._cap)
 
     @property
     def recognised(self) -> bool:
@@ -75,7 +102,11 @@ class Guard:
         if self.armed:
             self.trip = trip
         self.armed = self.driving = False
-        self.command = self.safe
+
+    def measure(self, positions: np.ndarray) -> None:
+        """The present positions of `manifest.measured_joints`, with NaN for any that is stale or missing."""
+        self._positions = positions
+        self._safe.measure(positions, self.driving)
 
     def wait_ns(self, now_ns: int) -> float:
         """How long until `tick` would find that frames have stopped."""
@@ -94,7 +125,7 @@ class Guard:
 
     def filter(
         self, step: Step, stamp_ns: int, arrival_ns: int, wanted: np.ndarray | None = None
-    ) -> np.ndarray:
+    ) -> np.ndarray | None:
         """The command for a step on a frame with this header stamp. `wanted` replaces the step's action."""
         self.tick(arrival_ns)
         self._arrival_ns, self._deadline_ns = arrival_ns, arrival_ns + self.stall_ns
@@ -104,7 +135,10 @@ class Guard:
             self.disarm(self.fault)
         elif self.armed and not self.driving:
             self.driving = not self._in_doubt()
-        self.command = np.minimum(np.maximum(wanted, self.low), self.high) if self.driving else self.safe
+        driven = np.minimum(np.maximum(wanted, self.low), self.high) if self.driving else self.safe
+        self._driven_before, self._driven = self._driven, driven
+        if self.driving:
+            self._safe.commanded(driven)
         return self.command
 
     def _find_fault(self, step: Step, wanted: np.ndarray, stamp_ns: int, arrival_ns: int) -> Fault | None:
@@ -114,13 +148,21 @@ class Guard:
                 "not finite", "the networks gave NaN or infinity. Check the bundle and the provider."
             )
         blank = self._blank.check(step.frame)
-        frozen = self._frozen.check(step.frame, max((abs(self.command - self.safe) / self._large).tolist()))
+        frozen = self._frozen.check(step.frame, self._effort())
+        encoders = self._encoders.check(self._positions)
         scene = self._scene.check(step)
         # A position read from an unrecognised picture means nothing.
         limits = self._limits.check(step.latent) if self.recognised else None
-        return blank or (scene if self._judge_scene else None) or limits or frozen or timing
+        if self.recognised:
+            self._safe.guess(step.latent)
+        return blank or (scene if self._judge_scene else None) or encoders or limits or frozen or timing
+
+    def _effort(self) -> float:
+        """How hard the last command pushed, where 1 is large. A servo pushes only when its target moves."""
+        still = np.where(self._safe.is_servo, self._driven_before, self.safe)
+        return max((abs(self._driven - still) / self._large).tolist()) if self.driving else 0.0
 
     def _in_doubt(self) -> bool:
-        if self._stamps.doubtful or self._blank.doubtful:
+        if self._stamps.doubtful or self._blank.doubtful or self._encoders.doubtful:
             return True
         return self._judge_scene if self._scene.doubtful else self._limits.doubtful

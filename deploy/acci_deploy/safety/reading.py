@@ -39,8 +39,10 @@ class LimitCheck:
     def __init__(self, manifest: Manifest, margin_share: float) -> None:
         lingering = max(_OUTSIDE_FRAMES, round(_LINGER_S * manifest.control_rate_hz))
         self._zones = []
+        # A servo stays within its own range, and may be sent to the end of it.
+        servos = {action.joint for action in manifest.actions if action.mode == "position"}
         for joint in manifest.joints:
-            if joint.limits:
+            if joint.limits and joint.name not in servos:
                 low, high = joint.limits
                 wide = margin_share * (high - low)
                 narrow = min(wide, 2 * manifest.reference.slot_error[joint.slots[0]])

@@ -18,7 +18,7 @@ class GuardSettings(Settings):
     max_action: Annotated[tuple[_Cap, ...], OneOrEach] = (math.inf,)
     """A cap on how far a command may lie from the safe action, in SI units: one value, or one an action."""
     stall_periods: PositiveFloat = 3.0
-    """Control periods without a usable frame before the guard trips."""
+    """Control periods without a usable frame, or a fresh encoder position, before the guard trips."""
     late_periods: PositiveFloat = 2.5
     """Control periods by which frames may come to arrive later than they did before the guard trips."""
     limit_margin: Annotated[float, Field(ge=0, lt=0.5)] = 0.08

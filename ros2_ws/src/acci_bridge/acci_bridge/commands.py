@@ -1,5 +1,6 @@
 """The command topic, for the policy node and its watchdog alike."""
 
+import math
 from array import array
 from typing import Any
 
@@ -10,6 +11,7 @@ from std_msgs.msg import Float64MultiArray
 
 from acci_deploy.errors import UserError
 from acci_deploy.live.command_types import CommandType
+from acci_deploy.manifest import Mode
 from acci_deploy.settings import Settings
 
 HEARTBEAT_TOPIC = "~/heartbeat"
@@ -18,20 +20,21 @@ _TWIST_AXES = [(part, axis) for part in ("linear", "angular") for axis in "xyz"]
 
 
 class Outlet(Settings):
-    """All that it takes to send the safe action."""
+    """All that it takes to send a command."""
 
     topic: str
     type: CommandType
     joints: list[str]
+    modes: list[Mode]
     frame_id: str
-    safe: list[float]
-    """In the drive's units."""
 
 
 class Heartbeat(Settings):
     """Sent as JSON. It tells the watchdog everything, so the two cannot be configured differently."""
 
     outlet: Outlet
+    safe: list[float] | None
+    """In the drive's units. A servo's changes as it moves, and is None until its position is known."""
     period_s: float
     timeout_s: float | None
     """The silence after which the watchdog takes over. None while the node is inactive."""
@@ -43,12 +46,18 @@ class CommandPublisher:
             raise UserError(
                 f"A TwistStamped holds 6 values, and the bundle has {len(outlet.joints)} actions."
             )
+        if outlet.type == "TwistStamped" and "position" in outlet.modes:
+            raise UserError(
+                "A TwistStamped would turn a servo's position into a speed. Set another command_type."
+            )
         self.outlet = outlet
         self._node = node
         self._message = _CLASSES[outlet.type]()
         self._publisher = node.create_publisher(_CLASSES[outlet.type], outlet.topic, 10)
 
-    def send(self, values: list[float]) -> None:
+    def send(self, values: list[float] | None) -> None:
+        if values is None:
+            return
         message = self._message
         if self.outlet.type == "Float64MultiArray":
             message.data = array("d", values)
@@ -56,14 +65,17 @@ class CommandPublisher:
             message.header.stamp = self._node.get_clock().now().to_msg()
             message.header.frame_id = self.outlet.frame_id
             if self.outlet.type == "JointState":
-                message.name, message.effort = self.outlet.joints, array("d", values)
+                message.name, modes = self.outlet.joints, self.outlet.modes
+                for field in set(modes):
+                    setattr(
+                        message,
+                        field,
+                        array("d", [v if m == field else math.nan for v, m in zip(values, modes)]),
+                    )
             else:
                 for (part, axis), value in zip(_TWIST_AXES, values):
                     setattr(getattr(message.twist, part), axis, value)
         self._publisher.publish(message)
-
-    def send_safe(self) -> None:
-        self.send(self.outlet.safe)
 
     def close(self) -> None:
         """Give the last command time to be resent, should it have been lost."""

@@ -13,6 +13,7 @@ from acci_deploy.frames import UnreadableFrame, header_stamp_ns
 from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.live.health import Health
 from acci_deploy.live.pilot import Pilot
+from acci_deploy.recordings.messages import CAMERA_INFO, IMAGE, JOINT_STATE
 from acci_deploy.safety import Fault
 
 
@@ -22,8 +23,10 @@ class ControlLoop:
     def __init__(self, node: Any, pilot: Pilot, outputs: Outputs, armed: bool) -> None:
         self._ros_clock, self._clock = node.get_clock(), ArrivalClock(node)
         self._pilot, self._outputs, self._health = pilot, outputs, Health(pilot)
-        self._frames = Feed(node, "image", images=True)
-        self._infos = Feed(node, "camera_info", images=False) if pilot.wants_camera_info else None
+        self._frames = Feed(node, "image", IMAGE)
+        self._infos = Feed(node, "camera_info", CAMERA_INFO) if pilot.wants_camera_info else None
+        self._joints = Feed(node, "joint_states", JOINT_STATE) if pilot.manifest.measured_joints else None
+        self._feeds = [feed for feed in (self._frames, self._infos, self._joints) if feed]
         self._lock = Lock()
         self._running, self._calibrated = True, False
         self._stepped_ns = self._sent_ns = self._report_ns = 0  # In steady time.
@@ -39,8 +42,9 @@ class ControlLoop:
 
     def disarm(self, trip: Fault | None = None) -> None:
         with self._lock:
+            self._take_joint_states(self._clock.now_ns())
             self._pilot.guard.disarm(trip)
-            self._outputs.command.send_safe()
+            self._outputs.send_safe()
 
     def reset(self) -> None:
         with self._lock:
@@ -51,7 +55,7 @@ class ControlLoop:
         self._running = False
         self._thread.join()
         self._reporter.announce()
-        for feed in filter(None, (self._frames, self._infos)):
+        for feed in self._feeds:
             feed.close()
 
     def _run(self) -> None:
@@ -60,6 +64,7 @@ class ControlLoop:
             self._frames.wait(timeout_ns)
             with self._lock:
                 woke_ns, now_ns, was_driving = time.monotonic_ns(), self._clock.now_ns(), guard.driving
+                self._take_joint_states(now_ns)
                 self._answer(woke_ns, now_ns)
                 guard.tick(now_ns)
                 self._keep_safe(woke_ns, was_driving)
@@ -92,7 +97,7 @@ class ControlLoop:
         if turn is None:
             self._health.traffic.dropped("thinned", now_ns)
             return
-        self._outputs.command.send(self._pilot.for_drive(turn.applied))
+        self._outputs.send_command()
         latency_ns = time.monotonic_ns() - woke_ns
         age_ns = self._ros_clock.now().nanoseconds - header_stamp_ns(message)
         self._stepped_ns = self._sent_ns = woke_ns
@@ -107,13 +112,13 @@ class ControlLoop:
             return
         silent = woke_ns - self._stepped_ns >= 2 * period_ns and woke_ns - self._sent_ns >= period_ns
         if silent or (was_driving and not guard.driving):
-            self._outputs.command.send_safe()
+            self._outputs.send_safe()
             self._sent_ns = woke_ns
 
     def _keep_house(self, woke_ns: int, now_ns: int) -> None:
         due = woke_ns >= self._report_ns
         if due or woke_ns - self._stepped_ns > 2 * self._pilot.period_ns:
-            for feed in filter(None, (self._frames, self._infos)):
+            for feed in self._feeds:
                 feed.follow_publishers()
         if due:
             self._take_camera_info()
@@ -128,6 +133,12 @@ class ControlLoop:
         if not guard.armed:
             return idle_ns
         return int(min(idle_ns, max(guard.wait_ns(self._clock.now_ns()), period_ns // 10)))
+
+    def _take_joint_states(self, now_ns: int) -> None:
+        if self._joints:
+            for message in filter(None, map(self._joints.read, self._joints.take_all())):
+                self._pilot.joints.add(message, now_ns)
+            self._pilot.measure(now_ns)
 
     def _take_camera_info(self) -> None:
         if self._infos:

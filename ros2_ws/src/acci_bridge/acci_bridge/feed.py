@@ -12,20 +12,22 @@ from typing import Any, NamedTuple
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 
 from acci_deploy.recordings.messages import (
     CAMERA_INFO,
     COMPRESSED_IMAGE,
     IMAGE,
+    JOINT_STATE,
     Topic,
     deserialize,
     typestore,
 )
 
-_CLASSES = {IMAGE: Image, COMPRESSED_IMAGE: CompressedImage, CAMERA_INFO: CameraInfo}
-# Only the newest is used. The others are kept so that they are not mistaken for losses in transport.
-_DEPTH = 8
+_CLASSES = {IMAGE: Image, COMPRESSED_IMAGE: CompressedImage, CAMERA_INFO: CameraInfo, JOINT_STATE: JointState}
+# Only the newest frame is used. The others are kept so that they are not mistaken for losses in transport.
+# Joint states must reach back to the frame's stamp.
+_DEPTHS = {IMAGE: 8, CAMERA_INFO: 1, JOINT_STATE: 64}
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -56,16 +58,16 @@ class _HiddenFromExecutor(MutuallyExclusiveCallbackGroup):
 
 
 class Feed:
-    """Images of either kind, or camera_info. Call `follow_publishers` now and then."""
+    """Images, raw or compressed, camera_info or joint states. Call `follow_publishers` now and then."""
 
-    def __init__(self, node: Any, name: str, images: bool) -> None:
-        self._node, self._images = node, images
+    def __init__(self, node: Any, name: str, kind: str) -> None:
+        self._node, self._kind, self._images = node, kind, kind == IMAGE
         self._name = node.resolve_topic_name(name)
-        self._types = (IMAGE, COMPRESSED_IMAGE) if images else (CAMERA_INFO,)
+        self._types = (IMAGE, COMPRESSED_IMAGE) if self._images else (kind,)
         self._wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
         self.publishers = 0
-        for kind in self._types:
-            typestore("cdr").get_msgdef(kind)  # Its reader is compiled on first use.
+        for each in self._types:
+            typestore("cdr").get_msgdef(each)  # Its reader is compiled on first use.
         likely = self._types[-1] if self._name.endswith("/compressed") else self._types[0]
         self._subscribe(_Source(self._name, likely, reliable=True, latched=False))
 
@@ -82,7 +84,7 @@ class Feed:
                 offers = [publisher.qos_profile for publisher in found]
                 reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
                 latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
-                source = _Source(topic, found[0].topic_type, reliable, latched and not self._images)
+                source = _Source(topic, found[0].topic_type, reliable, latched and self._kind == CAMERA_INFO)
                 if source != self._source:
                     self.close()
                     self._subscribe(source)
@@ -97,7 +99,7 @@ class Feed:
         """What has arrived, oldest first."""
         handle, kind = self._subscription.handle, self._subscription.msg_type
         deliveries: list[Delivery] = []
-        while len(deliveries) < _DEPTH and (taken := handle.take_message(kind, True)):
+        while len(deliveries) < _DEPTHS[self._kind] and (taken := handle.take_message(kind, True)):
             data, info = taken
             sent_ns = info.get("source_timestamp") or time.time_ns()
             deliveries.append(Delivery(data, info.get("publication_sequence_number"), sent_ns))
@@ -112,7 +114,7 @@ class Feed:
 
     def _subscribe(self, source: _Source) -> None:
         qos = QoSProfile(
-            depth=_DEPTH if self._images else 1,
+            depth=_DEPTHS[self._kind],
             reliability=ReliabilityPolicy.RELIABLE if source.reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if source.latched else DurabilityPolicy.VOLATILE,
         )

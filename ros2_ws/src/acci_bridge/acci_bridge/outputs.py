@@ -21,22 +21,19 @@ _WATCHDOG_EXTRA_PERIODS = 2
 
 class Outputs:
     def __init__(self, node: Any, pilot: Pilot) -> None:
-        self._node = node
+        self._node, self._pilot = node, pilot
         manifest, settings = pilot.manifest, pilot.settings
         outlet = Outlet(
             topic=node.resolve_topic_name("~/command"),
             type=settings.command_type,
             joints=[action.joint for action in manifest.actions],
+            modes=[action.mode for action in manifest.actions],
             frame_id=settings.frame_id,
-            safe=pilot.for_drive(manifest.safe_action),
         )
-        self.command = CommandPublisher(node, outlet)
+        self._command = CommandPublisher(node, outlet)
         period_s = 1 / manifest.control_rate_hz
         timeout_s = (settings.stall_periods + _WATCHDOG_EXTRA_PERIODS) * period_s
-        self._alive, self._resting = (
-            String(data=Heartbeat(outlet=outlet, period_s=period_s, timeout_s=timeout).model_dump_json())
-            for timeout in (timeout_s, None)
-        )
+        self._beat = Heartbeat(outlet=outlet, safe=None, period_s=period_s, timeout_s=timeout_s)
         self._slots = [slot.name for slot in manifest.slots]
         self._hardware = manifest.task
         self._reconstructions = Reconstructions(node, pilot.policy)
@@ -45,8 +42,20 @@ class Outputs:
         self._step = node.create_publisher(Float64MultiArray, STEP_TOPIC, 100)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
 
+    def send_command(self) -> None:
+        """The guard's, as it stands."""
+        self._command.send(self._pilot.for_drive(self._pilot.guard.command))
+
+    def send_safe(self) -> None:
+        self._command.send(self._safe)
+
     def beat(self, active: bool = True) -> None:
-        self._heartbeat.publish(self._alive if active else self._resting)
+        now = {"safe": self._safe, "timeout_s": self._beat.timeout_s if active else None}
+        self._heartbeat.publish(String(data=self._beat.model_copy(update=now).model_dump_json()))
+
+    @property
+    def _safe(self) -> list[float] | None:
+        return self._pilot.for_drive(self._pilot.guard.safe_command)
 
     def watchdog_status(self) -> Status:
         if self._heartbeat.get_subscription_count():
@@ -77,7 +86,7 @@ class Outputs:
         self._diagnostics.publish(message)
 
     def close(self) -> None:
-        self.command.close()
+        self._command.close()
         self._reconstructions.close()
         for publisher in (self._heartbeat, self._latent, self._step, self._diagnostics):
             self._node.destroy_publisher(publisher)

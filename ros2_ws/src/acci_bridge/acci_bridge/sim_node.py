@@ -80,11 +80,11 @@ class SimNode(Node):
             due = max(due + period, now + period / 2)
             image = image_message(simulation.frame(now), stamp, "camera")
             info.header = image.header
-            self._images.publish(image)
-            self._infos.publish(info)
             self._joints.publish(
                 JointState(header=image.header, name=names, position=array("d", self._rig.qpos))
             )
+            self._images.publish(image)
+            self._infos.publish(info)
 
     def finish(self, reason: str) -> None:
         self._rig.close()

@@ -30,7 +30,7 @@ class WatchdogNode(Node):
 
     def finish(self, reason: str) -> None:
         if self._command and self._beat and self._beat.timeout_s:
-            self._command.send_safe()
+            self._command.send(self._beat.safe)
             self._command.close()
 
     def _hear(self, message: Any) -> None:
@@ -62,7 +62,7 @@ class WatchdogNode(Node):
 
     def _fire(self) -> None:
         assert self._command and self._beat
-        self._command.send_safe()
+        self._command.send(self._beat.safe)
         if not self._fired:
             self._fired = True
             self._wait(self._beat.period_s)

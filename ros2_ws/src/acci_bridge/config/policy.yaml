@@ -15,6 +15,7 @@
     # With true, the motor moves as soon as a good frame arrives. With false, call ~/arm.
     armed: false
     # How far a command may lie from the safe action, in SI units. Start low, such as 30.0 N.
+    # For a position servo that is how far its target may lead its measured or last position.
     # This and `scale` take one value, or a list with one for each action. The bundle's limits always hold.
     # Both are commented out, since ROS would not let a list from `-p` replace a single value given here.
     # max_action: .inf
@@ -25,7 +26,7 @@
     # The frame in the header of a TwistStamped or JointState.
     frame_id: ""
 
-    # The guard trips after this many control periods without a usable frame,
+    # The guard trips after this many control periods without a usable frame or a fresh encoder position,
     stall_periods: 3.0
     # and when frames come to arrive this many periods later than they did.
     late_periods: 2.5

@@ -34,6 +34,7 @@ VALUES = {
 OTHERS = {
     "image": "The camera's topic, raw or compressed. Default: image.",
     "camera_info": "The calibration's topic. Default: camera_info beside the image topic.",
+    "joint_states": "The joints' topic, for a bundle with encoders or servos. Default: joint_states.",
     "command": "The drive's topic. Default: acci_policy/command.",
     "params_file": "A parameter file. Default: config/policy.yaml.",
     "namespace": "The namespace of all the nodes.",
@@ -59,6 +60,7 @@ def nodes(context):
     image = given.get("image", "image")
     beside = posixpath.join(posixpath.dirname(image.removesuffix("/compressed")), "camera_info")
     camera = [("image", image), ("camera_info", given.get("camera_info", beside))]
+    joints = given.get("joint_states", "acci_sim/joint_states" if sim else "joint_states")
     command = given.get("command", "acci_policy/command")
 
     def node(executable, **options):
@@ -84,7 +86,7 @@ def nodes(context):
                 file_without(given),
                 parameters(TEXTS, VALUES),
             ],
-            remappings=[*camera, ("~/command", command)],
+            remappings=[*camera, ("joint_states", joints), ("~/command", command)],
             # The watchdog gets time to send the safe action.
             on_exit=lambda event, context: (
                 None if context.is_shutdown else TimerAction(period=3.0, actions=[Shutdown()])
