@@ -1,5 +1,6 @@
 """The `robot-acci` command. Packages add their verbs through the `robot_acci.commands` entry points."""
 
+import gc
 import logging
 import sys
 from importlib.metadata import entry_points
@@ -30,6 +31,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Imports make hundreds of thousands of lasting objects, which the collector would search again and again.
+    gc.set_threshold(50_000)
     logging.basicConfig(format="%(message)s")
     try:
         build_app()()

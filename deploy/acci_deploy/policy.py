@@ -14,7 +14,7 @@ from acci_calibration.files import read_camera
 from acci_calibration.mapping import FrameMap, TrainingCamera
 from acci_deploy.bundle import Bundle
 from acci_deploy.errors import UserError
-from acci_deploy.providers import open_session
+from acci_deploy.providers import fastest_provider, open_session
 
 _log = logging.getLogger(__name__)
 
@@ -37,11 +37,13 @@ class Policy:
     """A bundle's networks and their history. Call `step` at the manifest's control rate."""
 
     def __init__(
-        self, bundle: Bundle, provider: str = "cpu", camera: CameraModel | Path | str | None = None
+        self, bundle: Bundle, provider: str = "auto", camera: CameraModel | Path | str | None = None
     ) -> None:
         self.bundle = bundle
         self.manifest = bundle.manifest
-        self._provider = provider
+        if provider.lower() == "auto":
+            provider = fastest_provider(bundle.folder / "encoder.onnx")
+        self.provider = provider
         self._encoder = open_session(bundle.folder / "encoder.onnx", provider)
         self._actor = open_session(bundle.folder / "actor.onnx", provider)
         self._actor_inputs = [node.name for node in self._actor.get_inputs()]
@@ -59,7 +61,7 @@ class Policy:
 
     @classmethod
     def load(
-        cls, folder: Path | str, provider: str = "cpu", camera: CameraModel | Path | str | None = None
+        cls, folder: Path | str, provider: str = "auto", camera: CameraModel | Path | str | None = None
     ) -> "Policy":
         """`camera` is the calibration of the frames to come, or a file that holds it."""
         return cls(Bundle.open(folder), provider, camera)
@@ -126,7 +128,7 @@ class Policy:
 
     @cached_property
     def _decoder(self) -> Any:
-        return open_session(self.bundle.folder / "decoder.onnx", self._provider)
+        return open_session(self.bundle.folder / "decoder.onnx", self.provider)
 
     def _to_training_camera(self, rgb: np.ndarray) -> np.ndarray:
         rgb = np.asarray(rgb)

@@ -1,12 +1,27 @@
 """ONNX Runtime sessions on exactly the provider that was asked for."""
 
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 
 from acci_deploy.errors import UserError
 
 SHORT_NAMES = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_TRIAL_RUNS = 30
+
+
+def fastest_provider(encoder: Path) -> str:
+    """`cpu` or `cuda`, by trial where both start. On so small a network a GPU can be the slower."""
+    if SHORT_NAMES["cuda"] not in onnxruntime.get_available_providers():
+        return "cpu"
+    seconds = {}
+    for provider in SHORT_NAMES:
+        with suppress(UserError):
+            seconds[provider] = _time(open_session(encoder, provider))
+    return min(seconds, key=seconds.__getitem__, default="cpu")
 
 
 def open_session(path: Path, provider: str) -> onnxruntime.InferenceSession:
@@ -29,3 +44,12 @@ def open_session(path: Path, provider: str) -> onnxruntime.InferenceSession:
     if session.get_providers()[0] != name:
         raise UserError(f"{name} is installed but did not start. Check its driver and libraries.")
     return session
+
+
+def _time(session: onnxruntime.InferenceSession) -> float:
+    inputs = {node.name: np.zeros(node.shape, np.uint8) for node in session.get_inputs()}
+    clock = [time.perf_counter()]
+    for _ in range(_TRIAL_RUNS):
+        session.run(None, inputs)
+        clock.append(time.perf_counter())
+    return float(np.median(np.diff(clock)))

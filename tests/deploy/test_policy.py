@@ -5,7 +5,7 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from acci_deploy import Policy
+from acci_deploy import Policy, providers
 from acci_deploy.errors import UserError
 
 HAS_CUDA_BUILD = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
@@ -80,6 +80,13 @@ def test_a_provider_that_is_not_there_is_an_error(example_bundle):
 def test_cuda_without_its_wheel_names_the_cure(example_bundle):
     with pytest.raises(UserError, match="use-onnxruntime-gpu"):
         Policy.load(example_bundle, "cuda")
+
+
+@pytest.mark.skipif(HAS_CUDA_BUILD, reason="onnxruntime-gpu is installed")
+def test_the_default_is_the_cpu_where_cuda_is_listed_but_does_not_start(example_bundle, monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [*providers.SHORT_NAMES.values()])
+    with pytest.warns(UserWarning, match="CUDA"):
+        assert Policy.load(example_bundle).provider == "cpu"
 
 
 @pytest.mark.skipif(not HAS_CUDA_BUILD, reason="needs onnxruntime-gpu and a GPU")

@@ -19,12 +19,14 @@ def replay(
     camera: Annotated[Path | None, typer.Option(help="A calibration file, in place of camera_info.")] = None,
     camera_info: Annotated[bool, typer.Option(help="Use the bag's camera_info.")] = True,
     follow_node: Annotated[bool, typer.Option(help="Act on the frames that the node recorded using.")] = True,
-    provider: Annotated[str, typer.Option(help="cpu, cuda or another ONNX Runtime provider.")] = "cpu",
+    provider: Annotated[str, typer.Option(help="cpu, cuda, auto (the faster) or another provider.")] = "auto",
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier replay.")] = False,
 ) -> None:
     """Run a bundle on a recording, and report what it saw and did."""
+    from acci_deploy.frames.memory import keep_frame_memory
     from acci_deploy.replay import run
 
+    keep_frame_memory()
     out = out.expanduser()
     summary = run.replay(
         bag.expanduser(),

@@ -11,8 +11,8 @@ from acci_deploy.safety.settings import GuardSettings, OneOrEach
 class LiveSettings(GuardSettings):
     bundle: str = ""
     """The bundle's folder."""
-    provider: str = "cpu"
-    """Where the networks run: cpu, cuda, or one of ONNX Runtime's own names."""
+    provider: str = "auto"
+    """Where the networks run: cpu, cuda, auto for the faster of them, or one of ONNX Runtime's own names."""
     calibration: str = ""
     """A camera calibration file, used in place of camera_info."""
     use_camera_info: bool = True

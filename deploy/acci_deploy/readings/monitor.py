@@ -12,7 +12,7 @@ from acci_deploy.readings.factors import Reading, read_factors
 from acci_deploy.readings.gauges import GAUGES, measure
 
 SMOOTHING_S = 2.0
-_SAMPLES_HZ = 5
+_SAMPLES_HZ = 2.5
 
 
 class Monitor:

@@ -34,7 +34,7 @@ def replay(
     camera: Path | None = None,
     use_camera_info: bool = True,
     follow_node: bool = True,
-    provider: str = "cpu",
+    provider: str = "auto",
     overwrite: bool = False,
 ) -> Summary:
     """Run a bundle on a bag or a video, and write `OUTPUTS` into the folder `out`."""

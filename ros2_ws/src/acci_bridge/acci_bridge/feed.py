@@ -4,8 +4,6 @@ The executor's bookkeeping and rclpy's copies of a frame would cost as much as t
 stays in the bytes that it came in.
 """
 
-import ctypes
-import platform
 import time
 from typing import Any, NamedTuple
 
@@ -28,15 +26,6 @@ _CLASSES = {IMAGE: Image, COMPRESSED_IMAGE: CompressedImage, CAMERA_INFO: Camera
 # Only the newest frame is used. The others are kept so that they are not mistaken for losses in transport.
 # Joint states must reach back to the frame's stamp.
 _DEPTHS = {IMAGE: 8, CAMERA_INFO: 1, JOINT_STATE: 64}
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-
-
-def keep_frame_memory() -> None:
-    """glibc hands each large frame's memory back to the kernel, and faults it in again for the next."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
 
 
 class Delivery(NamedTuple):

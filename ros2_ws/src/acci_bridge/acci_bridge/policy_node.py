@@ -8,8 +8,8 @@ from std_srvs.srv import Trigger
 
 from acci_bridge import parameters, process
 from acci_bridge.control_loop import ControlLoop
-from acci_bridge.feed import keep_frame_memory
 from acci_bridge.outputs import Outputs
+from acci_deploy.frames.memory import keep_frame_memory
 from acci_deploy.live.pilot import Pilot
 from acci_deploy.live.settings import LiveSettings
 from acci_deploy.live.status import Level, Status
@@ -51,7 +51,9 @@ class PolicyNode(LifecycleNode):
                 pilot.manifest.actions, pilot.guard.low, pilot.guard.high, pilot.scale
             )
         )
-        self.get_logger().info(f"Loaded {pilot.policy.bundle.folder}. Commands: {limits}.")
+        self.get_logger().info(
+            f"Loaded {pilot.policy.bundle.folder} on {pilot.policy.provider}. Commands: {limits}."
+        )
         return SUCCESS
 
     def on_activate(self, state: Any) -> Any:

@@ -4,8 +4,8 @@
   ros__parameters:
     # The bundle's folder.
     bundle: ""
-    # Where the networks run: cpu, cuda, or one of ONNX Runtime's own names.
-    provider: cpu
+    # Where the networks run: cpu, cuda, auto for the faster of them, or one of ONNX Runtime's own names.
+    provider: auto
 
     # A camera calibration file, used in place of camera_info.
     calibration: ""

@@ -21,7 +21,7 @@ SHARE = Path(get_package_share_directory("acci_bridge"))
 TEXTS = {
     "bundle": "The bundle's folder. With sim:=true it defaults to the example.",
     "calibration": "A camera calibration file, used in place of camera_info.",
-    "provider": "Where the networks run: cpu, cuda, or one of ONNX Runtime's own names.",
+    "provider": "Where the networks run: cpu, cuda, auto (the faster), or another ONNX Runtime provider.",
     "command_type": "Float64MultiArray, TwistStamped or JointState.",
 }
 VALUES = {
