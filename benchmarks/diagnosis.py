@@ -90,9 +90,8 @@ def print_rankings(results):
         top = 3 if group is double else 1
         right = [sum(set(r["causes"]) <= set(rank(r)[:top]) for r in group) for rank in (ranking, by_slots)]
         print(f"| {title} | {len(group)} | {right[0]} | {right[1]} |")
-    print(
-        f"| One cause: it is marked failed | {len(single)} | {sum(r['causes'][0] in accused(r) for r in single)} | |"
-    )
+    marked = sum(r["causes"][0] in accused(r) for r in single)
+    print(f"| One cause: it is marked failed | {len(single)} | {marked} | |")
     wrongly = sum(bool(accused(r) - set(r["causes"])) for r in single + double)
     print(f"| Failing bags: another factor is marked failed | {len(single + double)} | {wrongly} | |")
     print(f"| **Sound bags: any accusation** | {len(sound)} | {sum(bool(accused(r)) for r in sound)} | |")
@@ -121,7 +120,8 @@ def print_values(results, task):
         known = np.isfinite(errors).sum()
         print(
             f"| `{name}` | {aim} | {(errors <= allowed).sum()} of {known} | {len(errors) - known} "
-            f"| {np.nanmedian(errors):.2g} {task.factors[name].unit} | {(errors <= stated).sum() / known:.0%} |"
+            f"| {np.nanmedian(errors):.2g} {task.factors[name].unit} "
+            f"| {(errors <= stated).sum() / known:.0%} |"
         )
 
 

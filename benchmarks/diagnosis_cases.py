@@ -49,9 +49,7 @@ def ladders(task):
 def harmless(task, causes, rng):
     """Two or three shifts from inside the trained range that leave the causes alone."""
     sizes = scale_to_scene(task.camera, (0.12, 0.12, 0.25, 4))
-    pool = {
-        name: (rng.choice([-1, 1]) * rng.uniform(0.5, 1) * size,) for name, size in zip(CAMERA_FACTORS, sizes)
-    }
+    pool = {name: (rng.choice([-1, 1]) * rng.uniform(0.5, 1) * size,) for name, size in sizes.items()}
     pool |= {"light": (rng.uniform(0.5, 0.8),), "sensor.noise": (rng.uniform(3, 9),), "sensor.blur": (0.7,)}
     pool |= {"control.delay": (1,), "motor.gain": (0.85,), "camera.rate": (30,)}
     if not any(name == "backdrop" or name.endswith(".color") for name in causes):

@@ -16,6 +16,8 @@ TRUE_COLOR_SHARE_PLAIN, TRUE_COLOR_SHARE_IN_CLUTTER, TRUE_COLOR_SPREAD = 0.25, 0
 # In a dim room a camera turns up its gain and exposure, so noise and blur come with it.
 DIM_SHARE = 0.33
 WHEN_DIM = {"light": (0, 0.35), "sensor.noise": (0.3, 1), "sensor.blur": (0.4, 1)}
+# Where a robot was measured, most scenes have its colours and show its backdrop whole.
+MEASURED_SHARE = 0.75
 
 
 class Randomization:
@@ -39,9 +41,9 @@ class Randomization:
         return low + share * (high - low)
 
     def draw_on_boundary(self, name: str, rng: np.random.Generator, count: int) -> np.ndarray:
-        """Values on an edge of the range that has moved away from nominal."""
-        (low, high), nominal = self.bounds(name), self._task.factors[name].nominal
-        at_top = ((rng.random((count, len(low))) < 0.5) | (low == nominal)) & (high != nominal)
+        """Values on an edge of the range that has moved away from the usual one."""
+        (low, high), usual = self.bounds(name), self._task.factors[name].usual
+        at_top = ((rng.random((count, len(low))) < 0.5) | (low == usual)) & (high != usual)
         return np.where(at_top, high, low)
 
     def draw_scenes(self, rng: np.random.Generator, qpos: np.ndarray) -> Scenes:
@@ -52,9 +54,13 @@ class Randomization:
             factors[name][dim] = low + rng.uniform(*shares, (dim.sum(), 1)) * (high - low)
         share = np.where(factors[CLUTTER][:, 0], TRUE_COLOR_SHARE_IN_CLUTTER, TRUE_COLOR_SHARE_PLAIN)
         true_colors = rng.random(len(qpos)) < share
+        if self._task.backdrop is not None:
+            as_measured = rng.random(len(qpos)) < MEASURED_SHARE
+            true_colors |= as_measured
+            factors[CLUTTER][as_measured] = 1
         for part in self._task.parts:
-            colors = factors[part.color_factor]
-            colors[true_colors] = part.color + TRUE_COLOR_SPREAD * (colors[true_colors] - part.color)
+            colors, usual = factors[part.color_factor], self._task.factors[part.color_factor].usual
+            colors[true_colors] = usual + TRUE_COLOR_SPREAD * (colors[true_colors] - usual)
         return {STATE: qpos, **factors, **draw_styles(self._task, rng, len(qpos))}
 
     def update(self, scores: dict[str, float]) -> None:

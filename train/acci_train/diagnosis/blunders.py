@@ -11,4 +11,4 @@ _AXES = {None: (), MIRRORED: (-1,), FLIPPED: (-2,), UPSIDE_DOWN: (-2, -1)}
 
 def reorient(pictures: np.ndarray, blunder: str | None, channels: bool = True) -> np.ndarray:
     """Commits or undoes a blunder of orientation, on pictures (..., height, width[, channels])."""
-    return np.ascontiguousarray(np.flip(pictures, [axis - channels for axis in _AXES[blunder]]))
+    return np.ascontiguousarray(np.flip(pictures, tuple(axis - channels for axis in _AXES[blunder])))

@@ -55,7 +55,7 @@ class Survey:
         self.measurements: dict[str, Measurement] = {}
         scene, layers = fit.picture.scene, fit.layers
         shading = float(layers[..., :-1].sum() / (layers[..., -1].sum() + 1e-9)) or 1.0
-        self.usual = usual_conditions(task) | {
+        self.usual: Conditions = usual_conditions(task) | {
             LAMP: scene.lamp,
             MEAN_SHADING: shading,
             BINNING: footage.binning,

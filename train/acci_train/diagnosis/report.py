@@ -1,4 +1,4 @@
-"""`report.html`: the verdict, the ranking, the recording beside the fit, and each factor against its range."""
+"""`report.html`: the verdict, the ranking, the recording beside the fit, and each factor on its range."""
 
 from pathlib import Path
 from typing import Any

@@ -47,7 +47,7 @@ class Stage:
         self._pixels = np.empty((samples * shape[0], samples * shape[1], 3), np.uint8)
 
     def layers(self, scene: Scene, poses: np.ndarray) -> np.ndarray:
-        """(poses, height, width, parts + 1): each part in white, then how much of a pixel the robot covers."""
+        """(poses, height, width, parts + 1): each part in white, then the robot's share of each pixel."""
         camera = scene.camera[None]
         (position,), (rotation,) = move_camera(self.task.camera, camera[:, :4], camera[:, 4:])
         ambient, direction = scene.lamp[0], rotation @ [*scene.lamp[1:], 1]

@@ -9,6 +9,7 @@ from acci_train.diagnosis.blunders import COVERED, ORIENTATIONS, RATE, SWAPPED, 
 from acci_train.diagnosis.fit.paint import SHADING
 from acci_train.diagnosis.noise import Noise
 from acci_train.diagnosis.stage import Scene, Stage
+from acci_train.rigs import Shifts
 from acci_train.rigs.mujoco_rig import MujocoRig
 from acci_train.tasks import Task
 from acci_train.tasks.factors import CAMERA_FACTORS, CONTROL_FACTORS, MOTION
@@ -42,7 +43,7 @@ class Twin(MujocoRig):
 
     def __init__(self, stage: Stage, conditions: Conditions, seed: int) -> None:
         task = stage.task
-        shifts = {name: (conditions[name],) for name in (*CONTROL_FACTORS, *task.parameters, RATE)}
+        shifts: Shifts = {name: (conditions[name],) for name in (*CONTROL_FACTORS, *task.parameters, RATE)}
         super().__init__(task, shifts, (task.camera.width, task.camera.height), task.camera.fovy_deg, seed)
         self._stage, self._conditions = stage, conditions
         self._noise = Noise(conditions["sensor.noise"], conditions[BINNING])

@@ -73,15 +73,15 @@ def state(finding: Finding) -> str:
 
 def headline(verdict: Verdict, findings: list[Finding], returns: Returns | None) -> str:
     if returns is None:
-        return "Unexplained: no camera position, colours or light make the robot's model look like this recording."
+        return "Unexplained: no viewpoint, colours or light make the robot's model look like this recording."
     sentences = [
         f"{state(finding)} and costs {_cost(finding, returns)}." for finding in findings if finding.failed
     ]
     if verdict == "unexplained":
-        who, scored = ("robot", returns.recorded) if returns.recorded is not None else ("fit", returns.fitted)
+        who, scored = ("fit", returns.fitted) if returns.recorded is None else ("robot", returns.recorded)
         sentences.append(
-            f"Unexplained: the {who} scored about {scored:.0f} of {returns.usual:.0f}, and no one factor that "
-            "the recording shows accounts for that."
+            f"Unexplained: the {who} scored about {scored:.0f} of {returns.usual:.0f}, and no one factor "
+            "that the recording shows accounts for that."
         )
     elif verdict == "sound":
         partly = any(finding.value is None for finding in findings)
@@ -103,10 +103,10 @@ def headline(verdict: Verdict, findings: list[Finding], returns: Returns | None)
 def advice(verdict: Verdict, findings: list[Finding], returns: Returns | None) -> list[str]:
     if returns is None:
         return [
-            "Look at the pictures in the report: check that this is the robot's camera and its bundle, that the "
-            "camera stands still, and that the robot is in view."
+            "Look at the pictures in the report: check that this is the robot's camera and its bundle, "
+            "that the camera stands still, and that the robot is in view."
         ]
-    lines = [_cure(finding) for finding in findings if finding.failed or finding.name in BLUNDERS]
+    lines = [cure(finding) for finding in findings if finding.failed or finding.name in BLUNDERS]
     if verdict == "unexplained":
         lines.append(
             "Compare the model's masses, friction and lengths with the robot's, and record a second attempt: "
@@ -121,11 +121,12 @@ def advice(verdict: Verdict, findings: list[Finding], returns: Returns | None) -
 
 def _cost(finding: Finding, returns: Returns) -> str:
     if finding.return_lost > returns.usual > 0:
-        return f"all of the return, taking it from {returns.usual:.0f} to {returns.usual - finding.return_lost:.0f}"
+        left = returns.usual - finding.return_lost
+        return f"all of the return, taking it from {returns.usual:.0f} to {left:.0f}"
     return f"about {float(f'{finding.return_lost:.2g}'):g} of {returns.usual:.0f} return"
 
 
-def _cure(finding: Finding) -> str:
+def cure(finding: Finding) -> str:
     if finding.name in BLUNDERS:
         return f"{BLUNDERS[finding.name][1]}."
     if _is_reversed(finding):

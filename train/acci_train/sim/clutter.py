@@ -10,6 +10,10 @@ from torch import Tensor
 from acci_train.tasks import Task
 
 SHEETS = 192
+# Of the backdrops of a task that has its own. The rest keep the policy working when the room changes.
+OWN_SHARE = 0.7
+# How far that picture slips, in pixels, and each of its channels, as a share.
+OWN_SLIP, OWN_TINT = 2, 0.12
 
 
 class Clutter:
@@ -20,6 +24,11 @@ class Clutter:
         sheets = np.stack([_draw_sheet(rng, 3 * side) for _ in range(SHEETS)])
         self._sheets = torch.from_numpy(sheets).permute(0, 3, 1, 2).contiguous().to(device)
         self._orders = torch.tensor(list(permutations(range(3))), device=device)
+        self._own = None
+        if task.backdrop is not None:
+            own = np.asarray(Image.fromarray(task.backdrop).resize((side, side), Image.Resampling.BOX))
+            padded = np.pad(own, [(OWN_SLIP,) * 2] * 2 + [(0, 0)], "edge")
+            self._own = (torch.from_numpy(padded).to(device) / 255).unfold(0, side, 1).unfold(1, side, 1)
 
     def __call__(self, pattern: np.ndarray) -> Tensor:
         """Backdrops (n, 3, side, side) from 0 to 1, chosen by five uniform numbers each."""
@@ -28,7 +37,14 @@ class Clutter:
         windows = self._sheets.unfold(2, side, 1).unfold(3, side, 1)
         chosen = windows[sheet[:, None], self._orders[order], top[:, None], left[:, None]]
         flip = torch.as_tensor(255 * invert, dtype=torch.uint8, device=chosen.device)
-        return (chosen ^ flip.view(-1, 1, 1, 1)) / 255
+        backdrops = (chosen ^ flip.view(-1, 1, 1, 1)) / 255
+        if self._own is not None:
+            own = np.flatnonzero(pattern[:, 0] < OWN_SHARE)
+            top, left = (pattern[own, 1:3] * (2 * OWN_SLIP + 1)).astype(int).T
+            # The later digits of a uniform number are as good as a fresh one.
+            tint = 1 + OWN_TINT * (2 * (1000 * pattern[own, 2:] % 1) - 1)
+            backdrops[own] = self._own[top, left] * backdrops.new_tensor(tint)[..., None, None]
+        return backdrops
 
 
 def _draw_sheet(rng: np.random.Generator, side: int) -> np.ndarray:

@@ -95,7 +95,7 @@ class Motion:
         step = self._times[1] - self._times[0]
 
         def fit(lag_steps: float) -> tuple[float, float, np.ndarray]:
-            """The mean error, the gain and the commanded forces. Outliers count as their size, not its square."""
+            """The typical error, the gain and the commanded forces, with little weight on outliers."""
             bounds = np.r_[self._times - step / 2, self._times[-1] + step / 2] - lag_steps * task.period
             action = np.diff([np.interp(bounds, edges, column) for column in impulse.T]).T / step
             forces = self._averaged(task.joint_forces(action, self._qpos, self._qvel), smoothing)

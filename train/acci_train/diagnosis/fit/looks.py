@@ -30,7 +30,7 @@ def fit_backdrop(frames: np.ndarray, cover: np.ndarray, noise: float) -> np.ndar
     for scale in (40, 10):
         weights = clear / (1 + np.square(frames - backdrop).sum(-1) / (scale**2 + 12 * noise**2)) ** 2
         backdrop = np.einsum("thw,thwc->hwc", weights, frames) / (weights.sum(0)[..., None] + 1e-12)
-    return fill(backdrop, clear.any(0))
+    return fill(backdrop, clear.max(0) > 0)
 
 
 def fill(picture: np.ndarray, known: np.ndarray) -> np.ndarray:

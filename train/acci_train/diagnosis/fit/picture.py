@@ -40,7 +40,7 @@ class PictureFitter:
     def sketch(
         self, varied: np.ndarray, seen: np.ndarray, noise: float, tries: int
     ) -> list[tuple[float, Scene]]:
-        """Quick fits to the `most_varied` frames with their matches, best first. `noise` is a pixel's deviation."""
+        """Quick fits to the `most_varied` frames, best match first. `noise` is a pixel's deviation."""
         sketches, key = [], varied[:KEY]
         for scene, poses in islice(self._guess(varied, KEY, seen, noise), tries):
             for softness in (1.8, 1.0):

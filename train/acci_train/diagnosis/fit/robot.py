@@ -130,7 +130,7 @@ def _fit_as(orientation: str | None, footage: Footage, noise: Noise, fitter: Pic
 
 
 def _is_sure(path: np.ndarray, doubts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """Which positions (frames, joints) are well shown, and are no leap from their neighbours. All in nudges."""
+    """Which positions (frames, joints), in nudges, are well shown and no leap from their neighbours."""
     sure = (doubts < MOST_DOUBT) & (doubts < 5 * np.quantile(doubts, 0.25, axis=0))
     if len(path) > LEAST_FRAMES:
         speeds = np.diff(path, axis=0) / np.diff(seconds)[:, None]

@@ -54,10 +54,10 @@ class Silhouettes:
             return -total * np.exp(2 * guesses[2])
 
         offset = MOST_OFFSET * camera.width
-        bounds = [(-offset, offset)] * 2 + [np.log(ZOOMS), (-MOST_ROLL_DEG, MOST_ROLL_DEG)]
+        bounds = np.array([*[(-offset, offset)] * 2, np.log(ZOOMS), (-MOST_ROLL_DEG, MOST_ROLL_DEG)])
         # Most cameras are near their place, so half the first guesses are.
         rng = np.random.default_rng(seed)
-        guesses = rng.uniform(*np.transpose(bounds), (600, 4)) * rng.choice([0.3, 1], (600, 4))
+        guesses = rng.uniform(bounds[:, 0], bounds[:, 1], (600, 4)) * rng.choice([0.3, 1], (600, 4))
         best = differential_evolution(
             cost,
             bounds,
