@@ -51,10 +51,9 @@ def examine(source: Source, policy: Policy, material_share: float = MATERIAL_SHA
         episodes = count(1)
         with closing(twin_stage(task)) as stage, progress_bar("Pricing the factors", 0) as advance_to:
             pricing = Pricing(policy, stage, survey, material_share, lambda: advance_to(next(episodes)))
-            prices = pricing.prices()
-            returns = Returns(
-                pricing.usual_return, pricing.fitted_return, recorded_return(task, footage, fit)
-            )
+            recorded = recorded_return(task, footage, fit)
+            prices = pricing.prices(recorded)
+            returns = Returns(pricing.usual_return, pricing.fitted_return, recorded)
         # Whatever the simulator says, no factor cost a robot that did well more than that robot lost.
         lost = returns.usual - (returns.fitted if returns.recorded is None else returns.recorded)
         did_well = lost < 0.8 * pricing.material

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from acci_train.diagnosis.fit.linkage import near_start
 from acci_train.diagnosis.fit.robot import Fit
 from acci_train.diagnosis.footage import Footage
 from acci_train.diagnosis.measurements import Measurement
@@ -60,10 +61,7 @@ def recorded_return(task: Task, footage: Footage, fit: Fit) -> float | None:
     episode_s = task.settings.episode_steps * task.period
     if not (footage.is_whole and footage.commands and footage.commands.are_policys and fit.is_tracked):
         return None
-    offsets = task.draw_start(np.random.default_rng(0), 64) - fit.poses[0]
-    offsets = np.where([joint.wraps for joint in task.joints], np.angle(np.exp(1j * offsets)), offsets)
-    spans = np.ptp([joint.travel for joint in task.joints], axis=1)
-    if np.ptp(footage.seconds) < 0.9 * episode_s or (np.abs(offsets).min(0) > 0.1 * spans).any():
+    if np.ptp(footage.seconds) < 0.9 * episode_s or not near_start(task, fit.poses[0]).all():
         return None
     rewards = task.reward(task.outcome(fit.poses, np.zeros((len(fit.poses), len(task.actions)))))
     # A robot that did well at first may have fallen later.

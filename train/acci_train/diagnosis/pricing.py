@@ -42,9 +42,13 @@ class Pricing:
     def fitted_return(self) -> float:
         return float(self._run(self._shifted, max(2, len(self._returns.get(self._shifted, [])))).mean())
 
-    def prices(self) -> dict[str, Price]:
+    def prices(self, recorded_return: float | None) -> dict[str, Price]:
+        # Near its limits a policy fails only some of the time, so a failure that was seen gets a longer look.
+        has_failed = recorded_return is not None and self.usual_return - recorded_return >= self.material
+        is_elusive = has_failed and self.usual_return - self.fitted_return < self.material
         excess = {name: self._survey.measurements[name].excess for name in sorted(self._shifted)}
-        alone = {name: self._gap((), [name], 1 + (excess[name] > 0.9))[0] for name in excess}
+        counts = {name: 1 if excess[name] < 0.9 else MOST_EPISODES if is_elusive else 2 for name in excess}
+        alone = {name: self._gap((), [name], counts[name])[0] for name in excess}
         regained: dict[str, tuple[float, float]] = {}
 
         # A fault makes the policy fragile, and any harmless difference then seems to cost. So those are

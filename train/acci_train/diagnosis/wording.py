@@ -93,7 +93,10 @@ def headline(verdict: Verdict, findings: list[Finding], returns: Returns | None)
     noted = [finding for finding in harmless if finding.return_lost or finding.outside_training]
     for finding in noted:
         cost = f"about {finding.return_lost:.0f}" if finding.return_lost else "nothing"
-        sentences.append(f"{state(finding)}, which costs {cost}.")
+        if verdict == "unexplained" and finding is noted[0]:
+            sentences.append(f"The likeliest cause: {state(finding)}, which costs {cost} in simulation.")
+        else:
+            sentences.append(f"{state(finding)}, which costs {cost}.")
     if names := [finding.name for finding in harmless if finding not in noted]:
         ending, too = "s" * (len(names) == 1), " too" * (verdict == "failed" or bool(noted))
         sentences.append(f"{_listed(names)} differ{ending}{too}, and cost{ending} nothing.")

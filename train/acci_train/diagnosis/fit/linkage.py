@@ -53,3 +53,10 @@ class Linkage:
             if task.joints[joint].unit == "m"
         }
         """A slide that carries the whole robot, and its axis in the optical frame."""
+
+
+def near_start(task: Task, qpos: np.ndarray) -> np.ndarray:
+    """Which joints are about where an episode might start them."""
+    offsets = task.draw_start(np.random.default_rng(0), 64) - qpos
+    offsets = np.where([joint.wraps for joint in task.joints], np.angle(np.exp(1j * offsets)), offsets)
+    return np.abs(offsets).min(0) < 0.05 * np.ptp([joint.travel for joint in task.joints], axis=1)

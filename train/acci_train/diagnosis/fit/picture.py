@@ -89,12 +89,12 @@ class PictureFitter:
 
 
 def most_varied(frames: np.ndarray, count: int) -> list[int]:
-    """Frames that each differ most from those before them, so that a robot at rest counts once."""
+    """The first frame, then each that differs most from those before, so a robot at rest counts once."""
     points = smooth_each(frames, 1.5)[:, ::2, ::2].reshape(len(frames), -1)
     points -= points.mean(0)
     products = points @ points.T
     distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
-    chosen = [len(frames) // 2]
+    chosen = [0]
     for _ in range(min(count, len(frames)) - 1):
         nearest = distances[chosen].min(0)
         nearest[chosen] = -np.inf

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from acci_train.diagnosis.fit.linkage import Linkage
+from acci_train.diagnosis.fit.linkage import Linkage, near_start
 from acci_train.diagnosis.fit.looks import fill, fit_backdrop, fit_colors
 from acci_train.diagnosis.stage import Scene, Stage, smooth
 from acci_train.tasks.factors import CAMERA_FACTORS
 
-# In nats: differences of fit that mean nothing, and the pull of each pixel towards the usual place.
-FLAT, PULL_TO_USUAL = 2.5, 0.45
+# In nats: differences of fit that mean nothing, and the pull of each pixel towards the likely places.
+FLAT, PULL_TO_USUAL, PULL_TO_START = 2.5, 0.3, 0.7
 OUT_OF_SIGHT = 1e3
 
 
@@ -19,8 +19,8 @@ def slide_along_rails(
 ) -> tuple[Scene, np.ndarray, np.ndarray]:
     """A camera and a robot that both move along its rail change only the fixed parts. Scans that valley.
 
-    Where those parts end out of view its floor is flat, and the camera's usual place is preferred. Also
-    gives the uncertainty that this leaves in the camera factors.
+    Where those parts end out of view its floor is flat. The place is then preferred that has the robot start
+    where episodes do, or else the camera's usual one. Also gives the uncertainty left in the camera factors.
     """
     doubt, usual = np.zeros(4), [stage.task.factors[name].usual[0] for name in CAMERA_FACTORS[:3]]
     fixed = np.isin(np.arange(len(scene.colors)), linkage.fixed_parts)
@@ -48,9 +48,10 @@ def slide_along_rails(
             continue
         cameras = scene.camera + shifts[:, None] * along
         gains = np.array([gain(camera, poses[:1] + OUT_OF_SIGHT * carried) for camera in cameras])
-        best = (
-            gains - PULL_TO_USUAL * np.linalg.norm(cameras[:, :3] - usual, axis=1) / linkage.pixel
-        ).argmax()
+        pull = PULL_TO_USUAL * np.linalg.norm(cameras[:, :3] - usual, axis=1)
+        if np.delete(near_start(stage.task, poses[0]), joint).all():
+            pull += PULL_TO_START * np.abs(poses[0, joint] + shifts - stage.task.start[joint])
+        best = (gains - pull / linkage.pixel).argmax()
         doubt += np.abs(along[:4]) * np.ptp(shifts[gains >= gains.max() - FLAT]) / 3
         scene, poses = replace(scene, camera=cameras[best]), poses + shifts[best] * carried
     return scene, poses, doubt
