@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import mujoco
 import numpy as np
@@ -48,6 +48,7 @@ def write_urdf(model: mujoco.MjModel, colors: dict[int, np.ndarray], solid: set[
         if geom.id in solid:
             SubElement(link, "collision").extend(shape)
         _attach(robot, f"body{geom.bodyid[0]}", name, geom.pos, geom.quat)
+    indent(robot)  # PyBullet breaks a long line wherever its buffer ends.
     (path := folder / "task.urdf").write_bytes(tostring(robot))
     return path
 

@@ -32,7 +32,7 @@ class Blueprint:
 
     def factor(self, name: str) -> Factor | None:
         """The parameter of that name, if there is one. `compile` and `reshape` take it from then on."""
-        spec, model = self._spec(), self.model
+        spec, model = self.spec(), self.model
         if not (parameter := Parameter.find(name, spec)):
             return None
         if math.isnan(nominal := parameter.read(spec, model)):
@@ -49,7 +49,7 @@ class Blueprint:
     def compile(self, values: Mapping[str, float], drawable: bool = True) -> mujoco.MjModel:
         """A new model. One that need not be `drawable` leaves out the assets, which take much memory."""
         try:
-            spec = self._spec()
+            spec = self.spec()
             for name, value in values.items():
                 self.parameters[name].write(spec, self.model, value)
             spec.compiler.discardvisual = not drawable and bool(spec.meshes or spec.textures)
@@ -75,7 +75,8 @@ class Blueprint:
         if values:  # MuJoCo skips the frames that were the same when it compiled.
             model.geom_sameframe[:] = model.site_sameframe[:] = 0
 
-    def _spec(self) -> mujoco.MjSpec:
+    def spec(self) -> mujoco.MjSpec:
+        """A new one, in which everything has a name."""
         spec = self.files.spec()
         _name_everything(spec)
         if self._camera:

@@ -38,7 +38,7 @@ class Outcome:
         return (forces / task.drives.strongest(task.action_low, task.action_high)).clip(-1, 1)
 
     def point(self, name: str) -> np.ndarray:
-        """(..., 3): where a site is in the world, or else a geom's centre or a body's origin."""
+        """(..., 3): where a site is in the world, or else a body's origin or a geom's centre."""
         return self._points[..., self.task.points.index(name), :]
 
     @cached_property

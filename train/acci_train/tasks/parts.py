@@ -26,6 +26,7 @@ class Part:
     """(2, 3): the ends of that axis in that geom's frame. The encoder learns to find them."""
     pivot: int | None
     """Which end it swings about, if it hangs from a hinge by one."""
+    moves: bool
 
     @property
     def geom(self) -> int:
@@ -62,9 +63,13 @@ def read_parts(model: mujoco.MjModel, geoms: list[int], seen_lengths: np.ndarray
         geom, *others = sorted(group, key=lambda geom: -model.geom_rbound[geom])
         axis = int((model.geom_aabb[geom, 3:] * seen_lengths[geom]).argmax())
         ends = find_ends(model, geom, axis)
-        name = model.geom(geom).name
-        parts.append(Part(name, (geom, *others), colors[geom], axis, ends, _pivot(model, geom, ends)))
+        name, pivot = model.geom(geom).name, _pivot(model, geom, ends)
+        parts.append(Part(name, (geom, *others), colors[geom], axis, ends, pivot, is_moving(model, geom)))
     return parts
+
+
+def is_moving(model: mujoco.MjModel, geom: int) -> bool:
+    return bool(model.body_treeid[model.geom_bodyid[geom]] >= 0)
 
 
 def find_ends(model: mujoco.MjModel, geom: int, axis: int) -> np.ndarray:

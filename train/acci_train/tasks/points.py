@@ -12,12 +12,12 @@ from acci_train.tasks.blueprint import Blueprint
 
 
 class Points:
-    """A name means a site, or else a geom's centre, or else a body's origin."""
+    """A name means a site, or else a body's origin, or else a geom's centre."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         self._blueprint, self._model = blueprint, copy.copy(blueprint.model)
         self._data = mujoco.MjData(model := self._model)
-        counts = {model.body: model.nbody, model.geom: model.ngeom, model.site: model.nsite}
+        counts = {model.geom: model.ngeom, model.body: model.nbody, model.site: model.nsite}
         self._names = [element(index).name for element, count in counts.items() for index in range(count)]
         self._indices = {name: index for index, name in enumerate(self._names)}
 
@@ -34,5 +34,5 @@ class Points:
             self._blueprint.reshape(model, {name: float(values[row]) for name, values in parameters.items()})
             data.qpos[:] = qpos[row]
             mujoco.mj_kinematics(model, data)
-            np.concatenate([data.xpos, data.geom_xpos, data.site_xpos], out=points[row])
+            np.concatenate([data.geom_xpos, data.xpos, data.site_xpos], out=points[row])
         return points

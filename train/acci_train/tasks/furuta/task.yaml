@@ -1,0 +1,38 @@
+# Swing a rotary pendulum up and balance it, clear of its arm's end stops.
+name: furuta
+model: furuta.xml
+# From a little above, so that the arm shows while it points at the camera.
+camera: {position: [0, -1.2, 0.38], look_at: [0, 0, -0.06], fovy_deg: 45}
+control_rate_hz: 25
+episode_steps: 250
+solved_return: 200
+
+joints:
+  turn: {start: 0, start_spread: 0.04, typical_speed: 5}
+  swing: {start: 3.141592653589793, start_spread: 0.02, typical_speed: 8}
+
+reward:
+  - {term: upright, joint: swing}
+
+# With the arm to one side, the camera sees the pendulum's swing edge on.
+shaping:
+  - {term: off_limits, joint: turn, margin: 0.7, weight: 3}
+  - {term: joint_target, joint: turn, target: 0, weight: 0.2}
+  - {term: smoothness, weight: 0.05}
+
+factors:
+  camera.horizontal: [-0.085, 0.085] # m
+  camera.vertical: [-0.085, 0.085]   # m
+  camera.distance: [-0.17, 0.17]     # m
+  camera.roll: [-7, 7]               # degrees
+  foot.color: [0, 1]
+  column.color: [0, 1]
+  arm.color: [0, 1]
+  pendulum.color: [0, 1]
+  backdrop: [0, 1]
+  backdrop.clutter: [0, 1]
+  light: [0.35, 1.25]
+  sensor.noise: [0, 14]              # grey levels on a 128-pixel frame
+  sensor.blur: [0, 1.1]              # pixels of the 64-pixel frame
+  control.delay: [0, 1.25]           # control steps
+  motor.gain: [0.7, 1.15]
