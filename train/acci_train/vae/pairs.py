@@ -114,6 +114,8 @@ class PairSource:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._cause, self._on_boundary, self._added = state["cause"], state["on_boundary"], state["added"]
+        if not self._added:
+            return
         filled = np.arange(min(self._added, self._keep))
         for rows in np.array_split(np.r_[filled, filled + self._keep], 1 + len(filled) // 128):
             self._store(rows, take(state["geometry"], rows))
