@@ -39,7 +39,7 @@ def evaluate(
     ] = None,
     episodes: Annotated[int, typer.Option(min=1, help="For each shift.")] = 10,
     seed: Annotated[int, typer.Option(min=0, help="Draws the starts, shifts, clutter and noise.")] = 0,
-    provider: Annotated[str, typer.Option(help="ONNX Runtime's execution provider.")] = "cpu",
+    provider: Annotated[str, typer.Option(help="ONNX Runtime's execution provider.")] = "auto",
     video: Annotated[
         Path | None, typer.Option(metavar="FILE.gif", help="Film each shift's first episode.")
     ] = None,

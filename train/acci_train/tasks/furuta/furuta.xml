@@ -5,22 +5,22 @@
     <geom type="capsule" contype="0" conaffinity="0"/>
   </default>
   <worldbody>
-    <geom name="foot" type="box" pos="0 0 -0.4" size="0.26 0.03 0.015" rgba="0.3 0.3 0.7 1"/>
-    <geom name="column" type="cylinder" fromto="0 0 -0.385 0 0 -0.025" size="0.035" rgba="0.6 0.6 0.6 1"/>
+    <geom name="foot" type="box" pos="0 0 -0.42" size="0.28 0.03 0.016" rgba="0.3 0.3 0.7 1"/>
+    <geom name="column" type="cylinder" fromto="0 0 -0.405 0 0 -0.025" size="0.035" rgba="0.6 0.6 0.6 1"/>
     <body name="arm">
       <!-- The damping is the motor's back EMF, and the inertia includes its rotor. -->
-      <joint name="turn" axis="0 0 1" range="-1.8 1.8" damping="0.01"/>
-      <inertial pos="0 -0.06 0" mass="0.3" diaginertia="0.004 0.0005 0.004"/>
-      <geom name="arm" fromto="0 0 0 0 -0.16 0" size="0.025" rgba="0.8 0.7 0 1"/>
-      <body name="pendulum" pos="0 -0.2 0">
+      <joint name="turn" axis="0 0 1" range="-2 2" damping="0.025"/>
+      <inertial pos="0 -0.09 0" mass="0.4" diaginertia="0.009 0.0005 0.009"/>
+      <geom name="arm" fromto="0 0 0 0 -0.225 0" size="0.025" rgba="0.8 0.7 0 1"/>
+      <body name="pendulum" pos="0 -0.27 0">
         <joint name="swing" axis="0 1 0" damping="0.0003"/>
         <!-- A light tube with a weight in its tip. -->
-        <inertial pos="0 0 0.26" mass="0.06" diaginertia="0.0006 0.0006 0.00001"/>
-        <geom name="pendulum" fromto="0 0 0 0 0 0.34" size="0.022" rgba="0.9 0.15 0.1 1"/>
+        <inertial pos="0 0 0.3" mass="0.04" diaginertia="0.0004 0.0004 0.00001"/>
+        <geom name="pendulum" fromto="0 0 0 0 0 0.36" size="0.022" rgba="0.9 0.15 0.1 1"/>
       </body>
     </body>
   </worldbody>
   <actuator>
-    <motor name="motor" joint="turn" ctrlrange="-0.5 0.5"/>
+    <motor name="motor" joint="turn" ctrlrange="-0.9 0.9"/>
   </actuator>
 </mujoco>

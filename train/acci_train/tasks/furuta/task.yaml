@@ -2,28 +2,31 @@
 name: furuta
 model: furuta.xml
 # From a little above, so that the arm shows while it points at the camera.
-camera: {position: [0, -1.2, 0.38], look_at: [0, 0, -0.06], fovy_deg: 45}
+camera: {position: [0, -1.25, 0.48], look_at: [0, 0, -0.07], fovy_deg: 45}
 control_rate_hz: 25
 episode_steps: 250
 solved_return: 200
 
 joints:
-  turn: {start: 0, start_spread: 0.04, typical_speed: 5}
-  swing: {start: 3.141592653589793, start_spread: 0.02, typical_speed: 8}
+  turn: {start: 0, start_spread: 0.04, typical_speed: 4}
+  swing: {start: 3.141592653589793, start_spread: 0.02, typical_speed: 6}
 
 reward:
   - {term: upright, joint: swing}
 
-# With the arm to one side, the camera sees the pendulum's swing edge on.
 shaping:
-  - {term: off_limits, joint: turn, margin: 0.7, weight: 3}
-  - {term: joint_target, joint: turn, target: 0, weight: 0.2}
-  - {term: smoothness, weight: 0.05}
+  # The cosine is flat at the top, and pays a pendulum that spins through it nearly as well.
+  - {term: joint_target, joint: swing, target: 0, within: 0.3, weight: 0.7}
+  - {term: speed, joint: swing, weight: 0.002}
+  # With the arm to one side, the camera sees the swing edge on.
+  - {term: joint_target, joint: turn, target: 0, weight: 0.15}
+  - {term: off_limits, joint: turn, margin: 0.6, weight: 2}
+  - {term: smoothness, weight: 0.03}
 
 factors:
-  camera.horizontal: [-0.085, 0.085] # m
-  camera.vertical: [-0.085, 0.085]   # m
-  camera.distance: [-0.17, 0.17]     # m
+  camera.horizontal: [-0.09, 0.09]   # m
+  camera.vertical: [-0.09, 0.09]     # m
+  camera.distance: [-0.18, 0.18]     # m
   camera.roll: [-7, 7]               # degrees
   foot.color: [0, 1]
   column.color: [0, 1]
