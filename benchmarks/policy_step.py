@@ -17,7 +17,7 @@ import torch
 from acci_calibration.camera import CameraModel
 from acci_calibration.mapping import FrameMap, TrainingCamera
 from acci_deploy import Policy
-from acci_deploy.bundle import TASK_FILE
+from acci_deploy.bundle import TASK_FILE, Bundle
 from acci_train.export.graphs import ActorGraph, EncoderGraph
 from acci_train.recipes import load_recipe
 from acci_train.tasks import load_task
@@ -84,8 +84,8 @@ def torch_step(policy, recipe, mapping):
     return step
 
 
-def race(title, size, contenders, calls):
-    """Prints each one's milliseconds, and its median as a multiple of the first one's."""
+def race(size, contenders, calls):
+    """The seconds that each one's calls took."""
     frames = np.random.default_rng(0).integers(0, 256, (8, size[1], size[0], 3), np.uint8)
     times = {name: [] for name in contenders}
     for _ in range(TURNS):
@@ -94,12 +94,35 @@ def race(title, size, contenders, calls):
             for call in range(calls):
                 start = time.perf_counter()
                 contender(frames[call % len(frames)])
-                times[name].append(1000 * (time.perf_counter() - start))
+                times[name].append(time.perf_counter() - start)
+    return times
+
+
+def show(title, size, times):
+    """Prints each one's milliseconds, and its median as a multiple of the first one's."""
     print(f"\n{f'{title}, {size[0]}x{size[1]}':<44}{'p50 ms':>8}{'p99 ms':>8}")
-    first = np.median(next(iter(times.values())))
+    first = 1000 * np.median(next(iter(times.values())))
     for name, values in times.items():
-        median, tail = np.percentile(values, [50, 99])
+        median, tail = 1000 * np.percentile(values, [50, 99])
         print(f"  {name:<42}{median:8.2f}{tail:8.2f}{median / first:7.1f}x")
+
+
+def training_camera(bundle):
+    camera = Bundle.open(bundle).manifest.camera
+    return TrainingCamera(camera.width, camera.height, camera.fovy_deg)
+
+
+def time_steps(bundle, provider="cpu", recipe="acci"):
+    cv2.setNumThreads(1)
+    policy = Policy.load(bundle, provider, lens(*SIZES[0]))
+    undistort, remap = opencv_mappings(training_camera(bundle), policy.camera)
+    steps = {
+        "Policy.step": policy.step,
+        "undistort + resize + eager torch": torch_step(policy, recipe, undistort),
+        "kept maps + resize + eager torch": torch_step(policy, recipe, remap),
+    }
+    torch.set_num_threads(1)
+    return race(SIZES[0], steps, CALLS)
 
 
 def main():
@@ -107,20 +130,8 @@ def main():
     parser.add_argument("bundle")
     parser.add_argument("--recipe", default="acci", help="the recipe that the bundle was trained with")
     arguments = parser.parse_args()
-    cv2.setNumThreads(1)
-    policy = Policy.load(arguments.bundle, camera=lens(*SIZES[0]))
-    training = TrainingCamera(
-        policy.manifest.camera.width, policy.manifest.camera.height, policy.manifest.camera.fovy_deg
-    )
-
-    undistort, remap = opencv_mappings(training, policy.camera)
-    steps = {
-        "Policy.step": policy.step,
-        "undistort + resize + eager torch": torch_step(policy, arguments.recipe, undistort),
-        "kept maps + resize + eager torch": torch_step(policy, arguments.recipe, remap),
-    }
-    torch.set_num_threads(1)
-    race("Frame to action", SIZES[0], steps, CALLS)
+    show("Frame to action", SIZES[0], time_steps(arguments.bundle, recipe=arguments.recipe))
+    training = training_camera(arguments.bundle)
     for size in SIZES:
         undistort, remap = opencv_mappings(training, lens(*size))
         calibrated = {
@@ -128,9 +139,9 @@ def main():
             "undistort + resize": undistort,
             "kept maps + resize": remap,
         }
-        race("Calibrated mapping", size, calibrated, CALLS // 5)
+        show("Calibrated mapping", size, race(size, calibrated, CALLS // 5))
         plain = {"FrameMap": FrameMap(training, size), "crop + resize": partial(crop_and_resize, training)}
-        race("Uncalibrated mapping", size, plain, CALLS // 5)
+        show("Uncalibrated mapping", size, race(size, plain, CALLS // 5))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+ROBOT_ACCI = Path(sys.executable).with_name("robot-acci")
 RATE_HZ = 30
 ENCODINGS = ["jpeg", "raw-zstd", "raw"]
 
@@ -71,31 +72,21 @@ def measure(*command: str | Path) -> Run:
     return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def compare(bundle: Path, encoding: str, minutes: float, repeats: int) -> str:
+def compare(bundle: Path, encoding: str, minutes: float, repeats: int) -> tuple[Run, Run]:
+    """The peer's medians, then ours."""
     with TemporaryDirectory() as scratch:
         bag, out = Path(scratch, "vga.mcap"), Path(scratch, "out")
         # A child's peak memory starts at its parent's, so the parent must stay small.
         with ProcessPoolExecutor(1) as process:
             process.submit(write_vga_bag, bag, encoding, minutes).result()
         os.sync()
-        command = (
-            Path(sys.executable).with_name("robot-acci"),
-            "replay",
-            bag,
-            "--bundle",
-            bundle,
-            "--out",
-            out,
-        )
+        command = ROBOT_ACCI, "replay", bag, "--bundle", bundle, "--out", out
         runs = [
             (measure(sys.executable, "-c", PEER, bag), measure(*command, "--overwrite"))
             for _ in range(repeats)
         ]
     peer, ours = (Run(*map(statistics.median, zip(*side))) for side in zip(*runs))
-    return (
-        f"| {encoding}, {minutes:g} min | {peer.seconds:.1f} s | {ours.seconds:.1f} s | "
-        f"{ours.seconds / peer.seconds:.2f} | {ours.cpu_seconds:.1f} s | {ours.peak_mb:.0f} MB |"
-    )
+    return peer, ours
 
 
 def main() -> None:
@@ -108,7 +99,12 @@ def main() -> None:
     print("| Bag | Read and decode | `replay` | Ratio | CPU time | Peak memory |\n|---|---|---|---|---|---|")
     for encoding in options.encodings:
         for minutes in options.minutes:
-            print(compare(options.bundle, encoding, minutes, options.repeats), flush=True)
+            peer, ours = compare(options.bundle, encoding, minutes, options.repeats)
+            print(
+                f"| {encoding}, {minutes:g} min | {peer.seconds:.1f} s | {ours.seconds:.1f} s | "
+                f"{ours.seconds / peer.seconds:.2f} | {ours.cpu_seconds:.1f} s | {ours.peak_mb:.0f} MB |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

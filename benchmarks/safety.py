@@ -1,16 +1,18 @@
 """The guard in closed loop: how often it trips in the `hard` suite, and how soon when it should.
 
+It also counts the alarms that the factor readings raise in that suite.
 Each episode is then shown again with a hazard drawn over its frames, from a random step on.
 """
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import cv2
 import numpy as np
 
 from acci_deploy import Policy
 from acci_deploy.bundle import TASK_FILE
+from acci_deploy.readings import Monitor
 from acci_deploy.safety import Guard
 from acci_train.evaluation.running import drive, open_case
 from acci_train.evaluation.suites import load_suite
@@ -49,6 +51,15 @@ def first_trip(manifest, steps):
     return np.inf, None
 
 
+def factor_alarms(manifest, steps):
+    """`hard` keeps every factor inside the trained range, so each `outside` is a false alarm."""
+    monitor = Monitor(manifest, keep_all=True)
+    for step in steps:
+        monitor.add(step)
+    alarms = [reading for reading in monitor.readings() if reading.alarming]
+    return [*{f"episodes with any {r.state}" for r in alarms}, *(f"{r.name} {r.state}" for r in alarms)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bundle")
@@ -57,7 +68,7 @@ def main():
     arguments = parser.parse_args()
     policy = Policy.load(arguments.bundle)
     task, manifest = load_task(policy.bundle.folder / TASK_FILE), policy.manifest
-    delays = defaultdict(list)
+    delays, alarms = defaultdict(list), Counter()
     for name, case in load_suite("hard", task).items():
         trips = []
         for episode in range(arguments.episodes):
@@ -65,6 +76,7 @@ def main():
             with open_case(task, "pybullet", case, {}, arguments.seed, episode) as rig:
                 result = drive(policy, rig, lambda frame, step, seen=seen: seen.append((frame, step)))
             frames, steps = zip(*seen)
+            alarms.update(factor_alarms(manifest, steps))
             number, cause = first_trip(manifest, steps)
             if cause:
                 nearest = min(result.clearance.values(), default=np.nan)
@@ -81,6 +93,7 @@ def main():
                 ]
                 delays[hazard].append(first_trip(manifest, map(policy.step, shown))[0] - 10)
         print(f"{name}: {len(trips)} of {arguments.episodes} tripped", *trips, sep="\n    ", flush=True)
+    print("Factor alarms:", dict(alarms))
     for hazard, counts in delays.items():
         caught = [count for count in counts if count <= MOST_FRAMES]
         median, high, most = np.percentile(caught or [np.nan], [50, 95, 100])

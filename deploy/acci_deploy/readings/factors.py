@@ -51,7 +51,7 @@ class Reading:
 
     def __str__(self) -> str:
         if self.state == "unknown":
-            return "No frame shows the robot"
+            return "No frame shows the robot" if self.value else "No frames"
         beyond = any(not low <= value <= high for low, value, high in zip(self.low, self.value, self.high))
         where = "within its error of" if beyond and self.state == "within" else _WHERE[self.state]
         return f"{self.amount}, {where} the trained {self.trained}"

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from acci_deploy.frames.stamps import SECOND_NS
-from acci_deploy.manifest import Manifest
+from acci_deploy.manifest import Action, Manifest
 from acci_deploy.policy import Step
 from acci_deploy.safety.encoders import EncoderCheck
 from acci_deploy.safety.faults import Fault
@@ -36,6 +36,8 @@ class Guard:
         self._safe = SafeAction(manifest)
         self._range = low, high = np.array([(action.low, action.high) for action in manifest.actions]).T
         self._cap = cap = per_action("max_action", settings.max_action, manifest)
+        self.limits = list(map(_describe_limits, manifest.actions, cap))
+        """What each action may be, in words."""
         large = np.minimum(_LARGE_COMMAND * np.maximum(high - self.safe, self.safe - low), cap / 2)
         self._large = np.where(large > 0, large, np.inf)
 
@@ -166,3 +168,12 @@ class Guard:
         if self._stamps.doubtful or self._blank.doubtful or self._encoders.doubtful:
             return True
         return self._judge_scene if self._scene.doubtful else self._limits.doubtful
+
+
+def _describe_limits(action: Action, cap: float) -> str:
+    low, high, lead = action.low, action.high, ""
+    if action.mode != "position":
+        low, high = max(low, action.safe - cap), min(high, action.safe + cap)
+    elif math.isfinite(cap):
+        lead = f" within {cap:g} of its position"
+    return f"{action.name} from {low:g} to {high:g} {action.unit}{lead}"

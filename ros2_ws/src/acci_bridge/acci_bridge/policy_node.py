@@ -46,10 +46,7 @@ class PolicyNode(LifecycleNode):
             self.get_logger().error(str(error) if isinstance(error, process.USER_ERRORS) else repr(error))
             return FAILURE
         limits = ", ".join(
-            f"{action.name} from {low:g} to {high:g} {action.unit} times {scale:g}"
-            for action, low, high, scale in zip(
-                pilot.manifest.actions, pilot.guard.low, pilot.guard.high, pilot.scale
-            )
+            f"{words} times {scale:g}" for words, scale in zip(pilot.guard.limits, pilot.scale)
         )
         self.get_logger().info(
             f"Loaded {pilot.policy.bundle.folder} on {pilot.policy.provider}. Commands: {limits}."

@@ -11,7 +11,7 @@ from acci_train.rigs import Rig
 class Simulation:
     """Holds each command until the next, as a forward controller does. Times are in seconds.
 
-    An episode begins with the frame that draws the first command other than the resting action.
+    An episode begins with the frame that draws the first push of a motor, or move of a servo.
     """
 
     def __init__(self, rig: Rig, now: float, on_episode: Callable[[float], object]) -> None:
@@ -20,7 +20,7 @@ class Simulation:
 
     def reset(self, now: float) -> None:
         self._rig.reset()
-        self._resting = self._rig.task.resting_action(self._rig.qpos)
+        self._previous: np.ndarray | None = None
         self._time = self._frame_time = now
         self._in_flight: deque[tuple[float, np.ndarray]] = deque()
         self._score_time = np.inf
@@ -32,7 +32,10 @@ class Simulation:
         return self._rig.frame()
 
     def command(self, action: np.ndarray, now: float) -> None:
-        if self._score_time == np.inf and self._rig.task.can_score and not np.allclose(action, self._resting):
+        task, before = self._rig.task, action if self._previous is None else self._previous
+        idle = np.where([drive.mode == "position" for drive in task.actions], before, task.safe_action)
+        self._previous = action
+        if self._score_time == np.inf and task.can_score and not np.array_equal(action, idle):
             self._score_time = self._frame_time + self._rig.task.period
         self._in_flight.append((now + self._rig.delay, action))
 
