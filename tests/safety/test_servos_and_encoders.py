@@ -68,6 +68,12 @@ def test_the_cap_keeps_a_servos_target_near_its_measured_position(arm, frames):
     assert [step(rig, frames, elbow=0, shoulder=0.5)[0] for _ in range(3)] == [0.75] * 3
 
 
+def test_a_servo_cannot_be_reversed_but_a_motor_can(arm, bench):
+    bundle = arm(scale=[1, -1]).pilot.settings.bundle
+    with pytest.raises(UserError, match="position servo lift"):
+        bench(bundle=bundle, scale=-1)
+
+
 def test_a_servo_that_holds_a_pose_in_a_still_picture_is_not_frozen(arm, frames):
     rig, still = arm(encoders=(), max_action=[9, 0]), next(frames)
     assert rig.frames_until_trip([still] * 100) == np.inf

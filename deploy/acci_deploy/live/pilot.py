@@ -61,6 +61,12 @@ class Pilot:
         self.calibration_note = ""
         """Why camera_info is not in use, if it was refused."""
         self.scale = per_action("scale", settings.scale, manifest)
+        for action, scale in zip(manifest.actions, self.scale):
+            if action.mode == "position" and scale < 0:
+                raise UserError(
+                    f"scale cannot be negative for the position servo {action.name}: holding its measured "
+                    "position could send it to the mirrored one. Reverse it in its driver, or in the model."
+                )
         self._timeline, self._pacer = Timeline(self.period_ns), FramePacer(manifest.control_rate_hz)
         self._probe: Probe | None = None
         self._probe_centre = self.guard.safe

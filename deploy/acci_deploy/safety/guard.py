@@ -44,10 +44,8 @@ class Guard:
         self._stamps = StampCheck(round(settings.late_periods * period_ns))
         self._blank, self._frozen = BlankCheck(), FrozenCheck(manifest.control_rate_hz)
         self._scene, self._limits = SceneCheck(manifest), LimitCheck(manifest, settings.limit_margin)
-        self._encoders, self._positions = (
-            EncoderCheck(manifest),
-            np.full(len(manifest.measured_joints), np.nan),
-        )
+        self._encoders = EncoderCheck(manifest)
+        self._positions: np.ndarray = np.full(len(manifest.measured_joints), np.nan)
         self._judge_scene = judge_scene
         self._arrival_ns: int | None = None
         self._deadline_ns: int | None = None
