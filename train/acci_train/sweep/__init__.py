@@ -1,0 +1,1 @@
+"""Recipes by settings by seeds, trained on Ray and compared."""
