@@ -63,7 +63,7 @@ def torch_step(policy, recipe, mapping):
     task = load_task(policy.bundle.folder / TASK_FILE)
     trainer = Trainer(task, load_recipe(recipe), 0, torch.device("cpu"))
     trainer.vision.vae.encoder.use_bfloat16 = False
-    encoder = EncoderGraph(trainer.vision.vae.encoder, trainer.vision.vae.decoder, trainer.slots).eval()
+    encoder = EncoderGraph(trainer.vision.vae, trainer.slots).eval()
     actor = ActorGraph(
         trainer.recipe.observation,
         trainer.agent.sac.actor,

@@ -53,7 +53,7 @@ def test_a_time_limit_bootstraps_from_its_own_episode():
 def test_histories_stay_in_their_episode_and_out_of_overwritten_steps():
     buffer = counted(5, 3, [*range(10), *range(4)])
     now = buffer.sample(64, 1, 1, np.random.default_rng(0)).now
-    histories = buffer.histories(["number"], now)["number"].unique(dim=0).tolist()
+    histories = buffer.histories(["number"], now, 3)["number"].unique(dim=0).tolist()
     assert histories == [[6, 7, 8], [10, 10, 10], [10, 10, 11], [10, 11, 12]]
 
 
@@ -65,7 +65,7 @@ def test_a_blind_robot_makes_a_seeing_one_s_errors_in_its_own_pose(task):
     def episode():
         for step, error in enumerate(errors):
             read = np.hstack([slots.scaled_state(qpos[:1] + error), [[-step / 2, 0.4, 0, 0, 0]]])
-            yield lender.lend(read, qpos, np.array([step, step]), rng)[0]
+            yield lender.lend(read, {"state": qpos}, np.array([step, step]), rng)[0]
 
     before, after = np.array(list(episode())), np.array(list(episode()))
     assert before[:1, :3] == pytest.approx(slots.scaled_state(qpos[1:]), abs=1e-6)

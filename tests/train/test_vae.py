@@ -8,8 +8,8 @@ from acci_train.randomization import Randomization
 from acci_train.recipes import load_recipe
 from acci_train.recipes.settings import RandomizationSettings
 from acci_train.trainer import Trainer
-from acci_train.vae.losses import Posterior, divergence, share_slots
-from acci_train.vae.scores import PairScores
+from acci_train.vae.learner import sum_up
+from acci_train.vae.scores import Evidence, PairScores
 
 
 @pytest.fixture(scope="module")
@@ -29,28 +29,16 @@ def by_pair(slots):
     return np.stack(np.split(np.asarray(slots), 2), 1)
 
 
-def test_shared_slots_are_averaged_and_changed_ones_kept():
-    both = Posterior(torch.tensor([[0.0, 1], [2, 5]]), torch.tensor([[1.0, 1], [3, 4]]).log())
-    shared = share_slots(both, torch.tensor([[False, True]]))
-    assert shared.mean.tolist() == [[1, 1], [1, 5]]
-    assert shared.log_variance.exp().numpy() == pytest.approx(np.array([[2, 1], [2, 4]]))
-
-
-def test_divergence_of_a_worked_case():
-    posterior = Posterior(torch.tensor([[2.0, 0]]), torch.tensor([[0.25, 1]]).log())
-    assert divergence(posterior).item() == pytest.approx(math.log(2) + (0.25 + 4) / 2 - 0.5)
-
-
 def test_a_pair_differs_only_in_the_slots_of_its_cause(vision, pairs):
     change = np.abs(np.diff(by_pair(pairs.labels.truth), axis=1)[:, 0])
-    for index, name in enumerate(vision.pairs.causes):
+    for index, name in enumerate(vision.differences.causes):
         typical, own = change[pairs.cause == index].mean(0), vision.slots.moved_by(name)
         assert typical[own].max() > 0.1, name
         assert typical[~own].max() < 0.03, name  # A part's shading changes a little as it moves.
 
 
 def test_boundary_pairs_lie_on_the_edge_of_the_present_range(vision, pairs):
-    rows = pairs.on_boundary & (pairs.cause == vision.pairs.causes.index("camera.roll"))
+    rows = pairs.on_boundary & (pairs.cause == vision.differences.causes.index("camera.roll"))
     roll = 7 * by_pair(pairs.labels.truth)[rows, 1, vision.slots.of["camera.roll"]]
     assert set(roll.round(3).ravel()) == {-3.5, 3.5}
 
@@ -66,8 +54,8 @@ def test_only_a_working_slot_widens_its_range(task, vision, pairs, fault):
         "entangled": truth[..., color] + 3 * truth[..., :1],
     }[fault]
     randomization = Randomization(task, RandomizationSettings(pairs_per_verdict=8))
-    scores = PairScores(slots, vision.pairs.causes, randomization.settings)
-    randomization.update(scores.judge(read, truth, pairs.cause, pairs.on_boundary))
+    scores = PairScores(slots, vision.differences.causes, randomization.settings)
+    randomization.update(scores.judge(Evidence(read, truth, *(note.numpy() for note in pairs[1:4]))))
     assert randomization.widths["cart.color"] == 0.625
     assert randomization.widths["pole.color"] == (0.625 if fault == "none" else 0.5)
 
@@ -84,7 +72,7 @@ def test_a_range_narrows_again_and_capacity_follows_its_entropy(task):
 
 def test_the_vae_learns_and_its_divergence_follows_the_capacity(vision):
     def learn(capacity):
-        return vision.vae.learn((vision.pairs.draw(6, 4, rng) for _ in range(25)), capacity, rng)[0]
+        return sum_up(vision.vae.learn((vision.pairs.draw(6, 4, rng) for _ in range(25)), capacity, rng))[0]
 
     rng = np.random.default_rng(0)
     first, _, low = learn(45), learn(45), learn(45)
@@ -100,6 +88,6 @@ def test_bfloat16_gives_the_heat_maps_of_float32(vision):
     for encoder.use_bfloat16 in (True, False):
         reading = encoder(frames)
         reading.posterior.mean.sum().backward()
-        heats.append(reading.log_heat.detach().exp())
+        heats.append(reading.found.log_heat.detach().exp())
     assert reading.posterior.mean.dtype == heats[0].dtype == torch.float32
     assert 0 < (heats[0] - heats[1]).abs().mean() < 1e-3

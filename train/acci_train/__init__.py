@@ -25,12 +25,12 @@ def train(
     from acci_train.run import Run
     from acci_train.tasks import Task, load_task
 
-    chosen_task, chosen_device = (
-        task if isinstance(task, Task) else load_task(task, run_code=True),
+    chosen_task = task if isinstance(task, Task) else load_task(task, run_code=True)
+    chosen_recipe, chosen_device = (
+        load_recipe(recipe, changes, scale, chosen_task),
         hardware.choose_device(device),
     )
-    run = Run.create(
-        Path(out).expanduser(), chosen_task, load_recipe(recipe, changes, scale, chosen_task), seed
-    )
+    training.check_it_can_run(chosen_task, chosen_recipe, chosen_device)
+    run = Run.create(Path(out).expanduser(), chosen_task, chosen_recipe, seed)
     training.train(run, chosen_device)
     return run.bundle

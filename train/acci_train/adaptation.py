@@ -113,6 +113,7 @@ def _shortened(parent: Run) -> Recipe:
     changes = {
         "schedule": recipe.schedule.scaled(LENGTH_SHARE),
         "vae": recipe.vae.model_copy(update={"learning_rate": RATE_SHARE * recipe.vae.learning_rate}),
+        "sac": recipe.sac.model_copy(update={"guided_share": 0.0}),
         "randomization": recipe.randomization.model_copy(update={"start_width": 1.0}),
     }
     return recipe.model_copy(update=changes)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
@@ -11,6 +12,9 @@ import torch
 
 from acci_deploy.errors import UserError
 from acci_deploy.settings import suggest
+
+# The batches are too small to feed more.
+MOST_THREADS = 8
 
 
 def choose_device(name: str) -> torch.device:
@@ -42,11 +46,24 @@ def use_threads(count: int) -> None:
     torch.set_flush_denormal(True)
 
 
-def other_cores(cores: int | None) -> ThreadPoolExecutor:
-    """A thread for the VAE. SAC's small networks and the renderer gain nothing from a second core."""
+def share_cores(cores: int | None, side_by_side: bool) -> ThreadPoolExecutor:
+    """A thread for the VAE, with every core but the caller's. A caller that works alone gets them all."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = min(max((cores or usable) - 1, 1), 8)
-    return ThreadPoolExecutor(1, initializer=use_threads, initargs=(threads,))
+    cores = min(cores or usable, MOST_THREADS + side_by_side)
+    use_threads(1 if side_by_side else cores)
+    return ThreadPoolExecutor(1, initializer=use_threads, initargs=(max(cores - 1, 1),))
+
+
+def memory_bytes(device: torch.device) -> int:
+    """All that this process could have there."""
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0]
+    machine, container = (
+        os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
+        Path("/sys/fs/cgroup/memory.max"),
+    )
+    limit = container.read_text().strip() if container.exists() else "max"
+    return machine if limit == "max" else min(machine, int(limit))
 
 
 class Conveyor:

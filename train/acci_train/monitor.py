@@ -59,5 +59,5 @@ class Monitor:
     def _reconstructions(self) -> torch.Tensor:
         vision = self._trainer.vision
         frames = vision.fresh_frames(PICTURES, self._trainer.spare_rng())
-        drawn = vision.vae.decoder(vision.vae.encode(frames)).clamp(0, 1)
+        drawn = vision.vae.decode(vision.vae.encode(frames))
         return torch.cat(torch.cat([frames, drawn], 2).unbind(), 2)

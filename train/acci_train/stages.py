@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 
 import torch
 
 from acci_train.recipes.settings import Schedule
+
+
+class Stage(IntEnum):
+    SCOUTING = 0
+    """A SAC that reads the true state gathers frames for the VAE."""
+    WARM_UP = 1
+    """Only the VAE learns."""
+    ACTING = 2
 
 
 @dataclass
@@ -21,17 +30,22 @@ class Progress:
         return min(1, self.seconds / (60 * minutes) if minutes else self.iteration / self.schedule.length)
 
     @property
-    def acting_from(self) -> float:
-        """The share at which the warm-up ends."""
-        return 1 - self.schedule.iterations / self.schedule.length
+    def stage(self) -> Stage:
+        return next(stage for stage in reversed(Stage) if self.share >= self.start_of(stage))
 
-    @property
-    def warming_up(self) -> bool:
-        return self.share < self.acting_from - 1e-9
+    def start_of(self, stage: Stage) -> float:
+        """As a share of the run."""
+        schedule = self.schedule
+        return sum([schedule.scouting_iterations, schedule.warmup_iterations][:stage]) / schedule.length
 
-    def cool(self, optimizers: Iterable[torch.optim.Optimizer], start: float, end: float) -> None:
-        """Set the rates of a learner that works between these shares of the run."""
-        left, cooling = (end - self.share) / (end - start), self.schedule.cooling_share
+    def done(self, first: Stage, last: Stage) -> float:
+        """The share of these stages that lies behind."""
+        start, end = self.start_of(first), 1 if last == Stage.ACTING else self.start_of(Stage(last + 1))
+        return (self.share - start) / (end - start)
+
+    def cool(self, optimizers: Iterable[torch.optim.Optimizer], done: float) -> None:
+        """Set the rates of a learner that has done this share of its work."""
+        left, cooling = 1 - done, self.schedule.cooling_share
         for optimizer in optimizers:
             for group in optimizer.param_groups:
                 full = group.setdefault("initial_lr", group["lr"])

@@ -5,12 +5,39 @@ from statistics import fmean
 
 import torch
 
+from acci_deploy.errors import UserError
 from acci_train import hardware
 from acci_train.export import export_bundle
 from acci_train.monitor import Monitor
 from acci_train.playing import usual_returns
+from acci_train.recipes import Recipe
 from acci_train.run import Run
 from acci_train.sim import gl
+from acci_train.tasks import Task
+from acci_train.vae.slots import Slots
+
+# What a run takes besides its stored frames.
+WORKING_BYTES = 1.5e9
+
+
+def check_it_can_run(task: Task, recipe: Recipe, device: torch.device) -> None:
+    """Say what would stop the run, before its folder is made."""
+    Slots(task, recipe)
+    if recipe.sees_pixels:
+        gl.context()
+    if not (recipe.learns_jointly or recipe.schedule.scouting_iterations):
+        return
+    schedule, collection, steps = recipe.schedule, recipe.collection, recipe.sac.kept_steps
+    if not schedule.minutes:
+        iterations = schedule.scouting_iterations or schedule.iterations
+        steps = min(steps, iterations * collection.steps * collection.robots)
+    step_bytes = 3 * task.camera.width * task.camera.height * (1 if recipe.vae.sharing == "none" else 2)
+    memory = hardware.memory_bytes(device)
+    if steps > (fitting := int((memory - WORKING_BYTES) / step_bytes)):
+        raise UserError(
+            f"The frames of {steps:,} steps take {steps * step_bytes / 1e9:.1f} GB, and the {device.type} "
+            f"has {memory / 1e9:.1f} GB in all. Keep fewer with --set sac.kept_steps={max(fitting, 1000)}."
+        )
 
 
 def train(run: Run, device: torch.device, cores: int | None = None) -> float:
@@ -18,6 +45,7 @@ def train(run: Run, device: torch.device, cores: int | None = None) -> float:
 
     A recipe that reads the true state has no bundle, and gives the mean return of ten episodes.
     """
+    check_it_can_run(run.task, run.recipe, device)
     hardware.use_threads(1)
     trainer, sees_pixels = run.restore(device), run.recipe.sees_pixels
     precision = "bfloat16" if sees_pixels and hardware.has_bfloat16(device) else "float32"

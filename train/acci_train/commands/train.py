@@ -15,7 +15,9 @@ app = typer.Typer()
 
 @app.command()
 def train(
-    task: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="[default: cartpole]")] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="[default: the recipe's, as cartpole]")
+    ] = None,
     recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE", help="[default: acci]")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, metavar="N", help="[default: 0]")] = None,
     device: Annotated[str, typer.Option(metavar="auto|cpu|cuda")] = "auto",
@@ -39,11 +41,8 @@ def train(
 
     from acci_train import hardware, training
     from acci_train.run import Run
-    from acci_train.sim import gl
 
     chosen_device = hardware.choose_device(device)
-    if chosen_recipe.sees_pixels:
-        gl.context()  # Fail before the run's folder is made.
     if resume:
         run = Run.open(folder)
         differs = {
@@ -55,6 +54,7 @@ def train(
         if options := [option for option, different in differs.items() if different]:
             raise UserError(f"{folder} was started with another {options[0]}. To resume it, give only --out.")
     else:
+        training.check_it_can_run(chosen_task, chosen_recipe, chosen_device)
         run = Run.create(folder, chosen_task, chosen_recipe, seed or 0)
     try:
         total = training.train(run, chosen_device)

@@ -16,26 +16,24 @@ from acci_train.trainer import Trainer
 
 def export_bundle(trainer: Trainer, folder: Path, overwrite: bool = False) -> float:
     """Gives the return of the MuJoCo episode on which the bundle was checked."""
-    task, slots, history = trainer.task, trainer.slots, trainer.recipe.observation.history
-    vae, actor = copy.deepcopy((trainer.vision.vae, trainer.agent.sac.actor))
-    encoder, decoder, actor = vae.encoder.cpu(), vae.decoder.cpu(), actor.cpu()
-    settings = trainer.recipe.observation
-    encoder.use_bfloat16 = False
-    encoder_graph = EncoderGraph(encoder, decoder, slots)
-    frame = {"frame": torch.zeros(1, task.camera.height, task.camera.width, 3, dtype=torch.uint8)}
-    histories = {
-        "latents": torch.zeros(1, history, len(slots)),
-        "actions": torch.zeros(1, history, len(task.actions)),
+    task, slots, settings = trainer.task, trainer.slots, trainer.recipe.observation
+    vae, actor = copy.deepcopy(trainer.vision.vae).cpu(), copy.deepcopy(trainer.agent.sac.actor).cpu()
+    vae.encoder.use_bfloat16 = False
+    encoder = EncoderGraph(vae, slots).eval()
+    described = describe(trainer, encoder, trainer.recipe.schedule.held_out_scenes)
+    inputs = {
+        name: torch.zeros(shape, dtype=torch.uint8 if name.startswith("frame") else torch.float32)
+        for name, shape in (described.input_shapes | {"latent": [1, len(slots)]}).items()
     }
-    if task.encoders:
-        histories["encoders"] = torch.zeros(1, history, len(task.encoders))
-    latent = {"latent": torch.zeros(1, len(slots))}
-
+    graphs = {
+        "encoder": (encoder, ["frames" if encoder.stacked else "frame"], ["latent", "misfit"]),
+        "actor": (ActorGraph(settings, actor, task, slots), ["latents", "actions", "encoders"], ["action"]),
+        "decoder": (DecoderGraph(vae, slots), ["latent"], ["frame"]),
+    }
     with staged(folder.parent, [folder.name], overwrite) as scratch:
         draft = scratch / folder.name
         task.save(draft / TASK_FOLDER)
-        write_onnx(encoder_graph, frame, ["latent", "misfit"], draft / "encoder.onnx")
-        write_onnx(ActorGraph(settings, actor, task, slots), histories, ["action"], draft / "actor.onnx")
-        write_onnx(DecoderGraph(decoder, slots), latent, ["frame"], draft / "decoder.onnx")
-        seal(draft, describe(trainer, encoder_graph, trainer.recipe.schedule.held_out_scenes))
-        return check_bundle(Policy.load(draft), task, slots, encoder, settings, actor, decoder)
+        for network, (graph, takes, gives) in graphs.items():
+            write_onnx(graph, {name: inputs.get(name) for name in takes}, gives, draft / f"{network}.onnx")
+        seal(draft, described)
+        return check_bundle(Policy.load(draft), task, slots, vae, settings, actor)

@@ -9,12 +9,12 @@ from acci_train.export.held_out import HeldOut, read_held_out
 from acci_train.export.thresholds import FACTOR_FALSE_ALARMS, scene_limits, set_meters
 from acci_train.sim.scenes import STATE
 from acci_train.trainer import Trainer
-from acci_train.vae.learner import TRUSTED_ERROR
+from acci_train.vae.anchors import TRUSTED_ERROR
 
 
 def describe(trainer: Trainer, encoder: EncoderGraph, scenes: int = 1280) -> manifest.Manifest:
     """`scenes` is how many held-out scenes set the alarms. The stated rates need a few hundred."""
-    task, history = trainer.task, trainer.recipe.observation.history
+    task, observation = trainer.task, trainer.recipe.observation
     factors = []
     for name, factor in task.factors.items():
         low, high = (bound.round(6).tolist() for bound in trainer.randomization.bounds(name))
@@ -26,7 +26,11 @@ def describe(trainer: Trainer, encoder: EncoderGraph, scenes: int = 1280) -> man
         task=task.settings.name,
         control_rate_hz=task.settings.control_rate_hz,
         camera=task.camera,
-        history=manifest.History(frames=history, actions=history, stacked=getattr(encoder, "stacked", None)),
+        history=manifest.History(
+            frames=observation.history,
+            actions=observation.history * observation.actions,
+            stacked=encoder.stacked,
+        ),
         actions=task.actions,
         encoders=task.encoders,
         joints=trainer.slots.joints,

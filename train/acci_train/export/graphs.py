@@ -14,6 +14,7 @@ from acci_train.sac.observation import observe
 from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.encoder import Encoder
+from acci_train.vae.learner import VaeLearner
 from acci_train.vae.slots import Slots
 
 OPSET = 18
@@ -38,14 +39,21 @@ class Units(nn.Module):
 
 
 class EncoderGraph(nn.Module):
-    def __init__(self, encoder: Encoder, decoder: Decoder, slots: Slots) -> None:
+    def __init__(self, vae: VaeLearner, slots: Slots) -> None:
         super().__init__()
-        self.encoder, self.decoder, self.slots = encoder, decoder, Units(slots.centre, slots.half_range)
+        self.vae, self._read, self.slots = vae, slots.read, Units(slots.centre, slots.half_range)
+        self.stacked = vae.settings.stacked_frames if vae.settings.stacked_frames > 1 else None
 
     def forward(self, frame: Tensor) -> tuple[Tensor, Tensor]:
-        (mean, _), log_heat, *_ = self.encoder(frame.float().permute(0, 3, 1, 2) / 255)
-        misfit = self.encoder.finder.spread(log_heat, self.decoder.ends(mean).flatten(1, 2))
-        return self.slots.real(mean), misfit
+        """From bytes (n, height, width, 3), or (n, stacked, height, width, 3)."""
+        frames = frame.float().movedim(-1, -3).flatten(1, -3) / 255
+        encoder, decoder = self.vae.encoder, self.vae.decoder
+        posterior, found = encoder(frames)
+        if isinstance(encoder, Encoder) and isinstance(decoder, Decoder):
+            misfit = encoder.finder.spread(found.log_heat, decoder.ends(posterior.mean).flatten(1, 2))
+        else:
+            misfit = 255 * (self.vae.decode(posterior.mean) - frames[:, -3:]).square().mean((1, 2, 3)).sqrt()
+        return self.slots.real(self._read(posterior)), misfit
 
 
 class ActorGraph(nn.Module):
@@ -58,27 +66,31 @@ class ActorGraph(nn.Module):
         )
         self._joints = [task.joint(name) for name in task.encoders]
 
-    def forward(self, latents: Tensor, actions: Tensor, encoders: Tensor | None = None) -> Tensor:
+    def forward(
+        self, latents: Tensor, actions: Tensor | None = None, encoders: Tensor | None = None
+    ) -> Tensor:
         readings = [self.slots.scaled(latents)[..., self._pose]]
         for joint, position in zip(self._joints, [] if encoders is None else encoders.split(1, -1)):
             low, high = joint.travel
             along = (2 * position - low - high) / (high - low)
             readings += [position.cos(), position.sin()] if joint.wraps else [along]
-        observation = observe(torch.cat(readings, -1), self.actions.scaled(actions), self._settings)
+        past = None if actions is None else self.actions.scaled(actions)
+        observation = observe(torch.cat(readings, -1), past, self._settings)
         return self.actions.real(self.actor(observation))
 
 
 class DecoderGraph(nn.Module):
-    def __init__(self, decoder: Decoder, slots: Slots) -> None:
+    def __init__(self, vae: VaeLearner, slots: Slots) -> None:
         super().__init__()
-        self.decoder, self.slots = decoder, Units(slots.centre, slots.half_range)
+        self.vae, self.slots = vae, Units(slots.centre, slots.half_range)
 
     def forward(self, latent: Tensor) -> Tensor:
-        frame = self.decoder(self.slots.scaled(latent)).clamp(0, 1).permute(0, 2, 3, 1)
+        frame = self.vae.decode(self.slots.scaled(latent)).permute(0, 2, 3, 1)
         return (255 * frame).round().to(torch.uint8)
 
 
-def write_onnx(graph: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:
+def write_onnx(graph: nn.Module, inputs: dict[str, Tensor | None], outputs: list[str], path: Path) -> None:
+    """`inputs` are the graph's arguments, with None for one that it does without."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists the optional packages that it misses.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)
@@ -86,7 +98,7 @@ def write_onnx(graph: nn.Module, inputs: dict[str, Tensor], outputs: list[str], 
         program = torch.onnx.export(
             graph.eval(),
             tuple(inputs.values()),
-            input_names=list(inputs),
+            input_names=[name for name, example in inputs.items() if example is not None],
             output_names=outputs,
             opset_version=OPSET,
             dynamo=True,

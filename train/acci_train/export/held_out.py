@@ -36,7 +36,7 @@ class HeldOut:
 
 @torch.no_grad()
 def read_held_out(trainer: Trainer, encoder: EncoderGraph, count: int) -> HeldOut:
-    rng, stacked = trainer.spare_rng(), getattr(encoder, "stacked", None)
+    rng, stacked = trainer.spare_rng(), encoder.stacked
 
     def film(layers: Tensor, scenes: Scenes) -> tuple[Tensor, dict[str, Tensor], np.ndarray]:
         """Two exposures that differ in their noise. Gives the first, its colours, and the gauges."""

@@ -36,13 +36,21 @@ def load_recipe(
     return recipe.model_copy(update={"schedule": recipe.schedule.scaled(scale)})
 
 
-def _read(name_or_file: str | Path) -> Recipe:
-    path = BUILT_IN.get(str(name_or_file), Path(name_or_file).expanduser())
+def _read(name_or_file: str | Path, folder: Path = Path(), readers: tuple[Path, ...] = ()) -> Recipe:
+    """A file's settings, over those of the recipe that it names as its `base`."""
+    path = BUILT_IN.get(str(name_or_file), folder / Path(name_or_file).expanduser())
     if not path.is_file():
         raise UserError(
-            f"{path} is neither a file nor a built-in recipe. {suggest(path.name, list(BUILT_IN))}"
+            f"{path} is neither a file nor a built-in recipe. {suggest(path.name, sorted(BUILT_IN))}"
         )
-    return validate(Recipe, parse_yaml(path, path) or {}, path)
+    if path.resolve() in readers:
+        raise UserError(f"{path} is its own base. Take `base` out of one of the files.")
+    data = parse_yaml(path, path) or {}
+    if isinstance(data, dict) and "base" in data:
+        base = _read(str(data.pop("base")), path.parent, (*readers, path.resolve())).model_dump()
+        sections = [key for key in data if isinstance(data[key], dict) and isinstance(base.get(key), dict)]
+        data = base | data | {key: base[key] | data[key] for key in sections}
+    return validate(Recipe, data, path)
 
 
 def _apply(change: str, data: dict[str, Any]) -> None:

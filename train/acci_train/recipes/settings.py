@@ -5,18 +5,23 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from acci_deploy.settings import Settings
+from acci_train.recipes.conflicts import conflicts
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Schedule(Settings):
-    iterations: PositiveInt = 100
+    iterations: PositiveInt = 98
     """Rounds of Algorithm 3: collect, update both learners, then adjust the randomization."""
-    warmup_iterations: NonNegativeInt = 4
+    warmup_iterations: NonNegativeInt = 2
     """Rounds at the start in which only the VAE learns, so that SAC never stores meaningless latents."""
+    scouting_iterations: NonNegativeInt = 0
+    """Rounds before those, in which a SAC that reads the true state gathers the VAE's frames (DARLA)."""
+    freeze_vae: bool = False
+    """Whether the VAE stops learning after the warm-up."""
     minutes: PositiveFloat | None = None
     """Train for this long instead, with each stage keeping its share. Such a run does not repeat exactly."""
-    cooling_share: Share = 0.6
+    cooling_share: Share = 0.7
     """Learning rates fall to zero over this last share of their stage, so the last networks are the best."""
     checkpoint_every: PositiveInt = 10
     """Iterations between checkpoints."""
@@ -25,7 +30,7 @@ class Schedule(Settings):
 
     @property
     def length(self) -> int:
-        return self.warmup_iterations + self.iterations
+        return self.scouting_iterations + self.warmup_iterations + self.iterations
 
     def scaled(self, scale: float) -> "Schedule":
         """With every stage multiplied. One that was there keeps an iteration at least."""
@@ -35,8 +40,24 @@ class Schedule(Settings):
 
 
 class VaeSettings(Settings):
-    updates: PositiveInt = 45
-    """Gradient steps an iteration."""
+    architecture: Literal["keypoints", "higgins", "yarats"] = "keypoints"
+    """The keypoint networks are anchored to labels. The thesis's two plain ones learn without any."""
+    latents: PositiveInt = 64
+    """The size of a plain VAE's latent."""
+    stacked_frames: PositiveInt = 1
+    """Frames that a plain VAE takes at once. The thesis calls more than one "collective"."""
+    masks: bool = False
+    """Whether a plain decoder draws only each part's mask, and fills it from the part's colour slots."""
+    variational: bool = True
+    """Otherwise a plain VAE is an autoencoder, and its divergence is half the latent's squared length."""
+    likelihood: Literal["mse", "bernoulli"] = "mse"
+    sharing: Literal["known", "inferred", "none"] = "known"
+    """Which slots a pair shares: all but its changed factor's, those that Ada-GVAE infers, or none."""
+    optimizer: Literal["muon", "adam"] = "muon"
+    decoder_decay: NonNegativeFloat = 0
+    """Adam's weight decay on the decoder."""
+    updates: PositiveInt = 50
+    """Gradient steps an iteration. A VAE that learns jointly takes SAC's steps and batches instead."""
     pairs: PositiveInt = 6
     """Matched pairs a batch."""
     singles: NonNegativeInt = 20
@@ -46,13 +67,13 @@ class VaeSettings(Settings):
     kept_scenes: PositiveInt = 6000
     """How many of the newest scenes batches are drawn from."""
     channels: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (16, 24, 32, 48)
-    """Of the encoder at a half, a quarter, an eighth and a sixteenth of the frame's size."""
-    learning_rate: PositiveFloat = 8e-3
-    reconstructed_pairs: PositiveInt = 2
-    """Pairs of each batch that the decoder draws."""
+    """Of the encoder's four stages."""
+    learning_rate: PositiveFloat = 5e-3
+    reconstructed_pairs: PositiveInt | None = 2
+    """Pairs of each batch that the decoder draws, or null for all."""
     reconstruction_weight: NonNegativeFloat = 0.02
-    """On the squared error summed over a frame."""
-    anchor_weight: NonNegativeFloat = 1.0
+    """On the error summed over a frame."""
+    anchor_weight: PositiveFloat = 1.0
     """On the slots' distance from their true values."""
     state_emphasis: NonNegativeFloat = 4.0
     """How many times more a state slot's anchor counts than a factor slot's."""
@@ -61,10 +82,18 @@ class VaeSettings(Settings):
     base_capacity: NonNegativeFloat = 2.5
     """Nats a slot at the start. Widening a factor adds its gain in entropy."""
 
+    @property
+    def anchored(self) -> bool:
+        return self.architecture == "keypoints"
+
 
 class RandomizationSettings(Settings):
+    widen_by: Literal["slots", "stillness", "returns"] = "slots"
+    """How each slot follows its factor, Eq. 4.9 as published, or the return on the range's edge."""
+    every: PositiveInt = 1
+    """Iterations between looks at the pairs."""
     start_width: float = Field(default=0.5, gt=0, le=1)
-    """Each factor's range at the start, as a share of its widest."""
+    """Each factor's range at the start, as a share of its widest. With 1 the randomization is fixed."""
     step: Share = 0.125
     """How far one verdict moves that share."""
     boundary_share: Share = 0.4
@@ -85,20 +114,26 @@ class RandomizationSettings(Settings):
 
 
 class SacSettings(Settings):
-    updates: PositiveInt = 160
+    updates: PositiveInt = 140
     """Gradient steps an iteration."""
     batch_size: PositiveInt = 256
     hidden: PositiveInt = 128
     """Width of the actor's and the critics' two hidden layers."""
+    layer_norm: bool = False
+    """On the actor's and the critics' inputs."""
     learning_rate: PositiveFloat = 2e-3
     kept_steps: PositiveInt = 120_000
     """The replay buffer's capacity."""
     critics_see_state: bool = True
     """Otherwise they read what the actor acts on."""
+    trains_encoder: bool = False
+    """Whether the critics' gradients reach the encoder."""
     estimator_updates: NonNegativeInt = 50
     """Steps an iteration for the actor's state estimator. With none, the actor acts on its observation."""
     estimator_batch_size: PositiveInt = 48
     """Histories a batch. Each gives a target at most of its steps."""
+    guided_share: Share = 0.35
+    """Over this first share of the stage, an explorer's belief fades from the true state to its estimate."""
     estimator_hidden: PositiveInt = 64
     estimator_learning_rate: PositiveFloat = 1.5e-2
     discount: float = Field(default=0.99, gt=0, lt=1)
@@ -106,9 +141,16 @@ class SacSettings(Settings):
     """Rewards summed before bootstrapping."""
     target_rate: float = Field(default=0.05, gt=0, le=1)
     """How fast the target critics follow."""
+    encoder_target_rate: float = Field(default=0.05, gt=0, le=1)
+    """The same for their encoder, if the critics train it."""
+    huber_knee: PositiveFloat | None = 3
+    """The error beyond which the critics' loss grows linearly, or null for a square throughout."""
+    log_std_range: tuple[float, float] = (-5, 1)
     actor_every: PositiveInt = 2
     """Critic updates for each update of the actor, the temperature and the targets."""
     start_temperature: PositiveFloat = 0.2
+    temperature_learning_rate: PositiveFloat = 2e-3
+    temperature_momentum: float = Field(default=0.9, ge=0, lt=1)
     target_entropy: float = -1.5
     """Nats an action."""
 
@@ -120,8 +162,10 @@ class CollectionSettings(Settings):
     """Robots that explore without drawing frames. They borrow the errors that the others' encoder made."""
     test_robots: NonNegativeInt = 2
     """Robots that run whole episodes from the task's start without exploring. They give the shown return."""
-    steps: PositiveInt = 24
+    steps: int = Field(default=24, ge=2)
     """Control steps an iteration, on every robot."""
+    random_steps: NonNegativeInt = 0
+    """Steps of uniformly random actions, over all robots, before SAC starts."""
     episode_steps: int = Field(default=100, ge=2)
     """The length of an exploring episode. Short ones meet more factors."""
     start_anywhere: Share = 0.25
@@ -137,6 +181,8 @@ class ObservationSettings(Settings):
     """Whether it is also given the change from each step to the next."""
     actions: bool = True
     """Whether it reads its own past actions."""
+    variances: bool = False
+    """Whether it reads every slot's mean and variance, not just the means of the state and the camera."""
 
 
 class Recipe(Settings):
@@ -152,3 +198,15 @@ class Recipe(Settings):
     @property
     def sees_pixels(self) -> bool:
         return self.observation.source == "camera"
+
+    @property
+    def learns_jointly(self) -> bool:
+        """Whether the latents change their meaning as SAC learns, so that the buffer must hold frames."""
+        return self.sees_pixels and not self.vae.anchored and not self.schedule.freeze_vae
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> "Recipe":
+        for is_broken, cure in conflicts(self):
+            if is_broken:
+                raise ValueError(cure)
+        return self

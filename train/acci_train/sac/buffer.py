@@ -69,16 +69,16 @@ class ReplayBuffer:
         column = self._columns[name]
         return column.index_select(0, upload(places.ravel(), self.device)).unflatten(0, places.shape)
 
-    def histories(self, names: Iterable[str], places: np.ndarray) -> Record:
-        """Columns (places, history, ...) up to each place. An episode's first step fills what it lacks."""
-        back = np.minimum(np.arange(self._history)[::-1], self._notes["age"][places, None])
+    def histories(self, names: Iterable[str], places: np.ndarray, steps: int) -> Record:
+        """Columns (places, steps, ...) up to each place. An episode's first step fills what it lacks."""
+        back = np.minimum(np.arange(steps)[::-1], self._notes["age"][places, None])
         earlier = (places[:, None] - back * self._robots) % self._size
         return {name: self.read(name, earlier) for name in names}
 
     def state_dict(self) -> dict[str, Any]:
-        # Saving a slice would write the whole of the storage behind it.
+        # Through NumPy, because saving a slice would write the whole of the storage behind it.
         columns = {
-            name: column if self.added >= self._size else column[: self.added].clone()
+            name: torch.from_numpy(column[: self.added].cpu().numpy())
             for name, column in self._columns.items()
         }
         return {"columns": columns, "notes": self._notes, "added": self.added}

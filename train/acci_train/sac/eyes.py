@@ -53,9 +53,9 @@ class LatentEyes(Eyes):
 
     def look(self, scenes: Scenes, step: np.ndarray, rng: np.random.Generator) -> Record:
         frames, _ = self._vision.photograph(take(scenes, self._seeing), rng)
-        reading = self._encoder(frames).posterior.mean[:, self._vision.slots.pose]
+        reading = self._vision.slots.read(self._encoder(frames).posterior)[:, self._vision.slots.pose]
         if self._misreadings:
-            lent = self._misreadings.lend(reading.cpu().numpy(), scenes[STATE], step, rng)
+            lent = self._misreadings.lend(reading.cpu().numpy(), scenes, step, rng)
             reading = torch.cat([reading, upload(lent, reading.device)])
         measured = self._vision.task.read_encoders(scenes[STATE], rng)
         return {"reading": torch.cat([reading, upload(measured, reading.device)], 1)}

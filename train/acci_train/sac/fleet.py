@@ -67,7 +67,8 @@ class Fleet:
         count = settings.test_robots + exploring
         self.physics = Physics(task, count)
         self._is_test = np.arange(count) < settings.test_robots
-        self._tested_factors = [name for name in task.unseen_factors if name in randomization.widths]
+        tested = task.factors if randomization.settings.widen_by == "returns" else task.unseen_factors
+        self._tested_factors = [name for name in tested if name in randomization.widths]
         self._scenes = randomization.draw_scenes(rng, self.physics.qpos.copy())
         self._histories: Record = {}
         self._robots = robots = {
@@ -99,10 +100,18 @@ class Fleet:
             self._histories[name][starting] = newest[starting]
         return scenes, record, self.eyes.observe(self._histories)
 
-    def step(self, actor: Actor, rng: np.random.Generator) -> Step:
+    def step(
+        self, actor: Actor, rng: np.random.Generator, at_random: bool = False, guidance: float = 0
+    ) -> Step:
+        """`guidance` is how much of the true state an exploring robot's belief is given."""
         scenes, record, observation = self.sense(rng)
         noise = rng.standard_normal(record["last_action"].shape) * ~self._is_test[:, None]
-        record |= actor.decide(observation, upload(noise, self.device))
+        hint = (
+            (record["state"], upload(guidance * ~self._is_test[:, None], self.device)) if guidance else None
+        )
+        record |= actor.decide(observation, upload(noise, self.device), hint)
+        if at_random:
+            record["action"] = upload(rng.uniform(-1, 1, noise.shape), self.device)
         age = self._robots["step"].copy()
         continues = age < self._robots["length"]
         reward = self._advance(record["action"].cpu().numpy(), continues)

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -39,21 +39,38 @@ class Sac(nn.Module):
         self.actor = Actor(observation, state, action, settings)
         self.critics_read = "state" if settings.critics_see_state else "belief"
         critic_inputs = state if settings.critics_see_state else self.actor.belief_size
-        self.critics = TwinCritics(critic_inputs + action, settings.hidden)
+        self.critics = TwinCritics(critic_inputs, action, settings)
         self.targets = copy.deepcopy(self.critics).requires_grad_(False)
         self.log_temperature = nn.Parameter(torch.tensor(math.log(settings.start_temperature)))
         self.to(device)
         self._critic_parameters: list[Tensor] = [*self.critics.parameters()]
         self._target_parameters: list[Tensor] = [*self.targets.parameters()]
+        self._target_rates = [settings.target_rate] * len(self._target_parameters)
         self._actor_parameters: list[Tensor] = [*self.actor.layers.parameters(), self.log_temperature]
+        temperature = {
+            "lr": settings.temperature_learning_rate,
+            "betas": (settings.temperature_momentum, 0.999),
+        }
+        actor_groups: list[dict[str, Any]] = [
+            {"params": self.actor.layers.parameters()},
+            {"params": [self.log_temperature]} | temperature,
+        ]
         self.optimizers: list[torch.optim.Optimizer] = [
-            torch.optim.Adam(parameters, settings.learning_rate, fused=True)
-            for parameters in (self._critic_parameters, self._actor_parameters)
+            torch.optim.Adam(self.critics.parameters(), settings.learning_rate, fused=True),
+            torch.optim.Adam(actor_groups, settings.learning_rate, fused=True),
         ]
         if estimator := self.actor.estimator:
             self.optimizers += muon_and_adam(
                 estimator, [estimator.read.out], settings.estimator_learning_rate
             )
+
+    def share_gradients(self, encoder: nn.Module) -> None:
+        """Let the critics' loss train this encoder too. Their targets then look through a slow copy of it."""
+        self.target_encoder, weights = copy.deepcopy(encoder).requires_grad_(False), [*encoder.parameters()]
+        self.optimizers[0].add_param_group({"params": weights})
+        self._critic_parameters += weights
+        self._target_parameters += self.target_encoder.parameters()
+        self._target_rates += [self.settings.encoder_target_rate] * len(weights)
 
     def learn(self, buffer: ReplayBuffer, eyes: Eyes, rng: np.random.Generator) -> dict[str, float]:
         """One iteration's updates, on the beliefs that the actor had at the time. Gives the last losses."""
@@ -76,8 +93,7 @@ class Sac(nn.Module):
         if number % self.settings.actor_every == 0:
             terms |= self._update_actor(batch, noises[1])
             with torch.no_grad():
-                rate = self.settings.target_rate
-                torch._foreach_lerp_(self._target_parameters, self._critic_parameters, rate)
+                torch._foreach_lerp_(self._target_parameters, self._critic_parameters, self._target_rates)
         return terms
 
     def _update_estimator(
@@ -86,7 +102,7 @@ class Sac(nn.Module):
         shape = self.settings.estimator_updates, self.settings.estimator_batch_size
         steps = math.ceil(0.8 * eyes.history)  # At the first few, there is too little to go on.
         for places in buffer.sample(math.prod(shape), 0, 1, rng).now.reshape(shape):
-            histories = buffer.histories({*eyes.needs, "state"}, places)
+            histories = buffer.histories({*eyes.needs, "state"}, places, eyes.history)
             error = estimator(eyes.observe(histories), steps) - histories["state"][:, -steps:]
             loss = soft_distance(error, 0.05).sum(-1).mean()
             estimator.zero_grad()
@@ -102,9 +118,11 @@ class Sac(nn.Module):
                 self.targets(batch.later_state, action).amin(0) - self.log_temperature.exp() * log_probability
             )
             target = batch.reward + batch.discount * value
-        loss = nn.functional.huber_loss(
-            self.critics(batch.state, batch.action), target.expand(2, -1), delta=3.0
-        )
+        values, target = self.critics(batch.state, batch.action), target.expand(2, -1)
+        if knee := self.settings.huber_knee:
+            loss = nn.functional.huber_loss(values, target, delta=knee)
+        else:
+            loss = nn.functional.mse_loss(values, target) / 2
         _descend(self.optimizers[0], loss, self._critic_parameters)
         return {"critic_loss": loss.detach()}
 
@@ -120,6 +138,7 @@ class Sac(nn.Module):
 
 
 def _descend(optimizer: torch.optim.Optimizer, loss: Tensor, parameters: list[Tensor]) -> None:
-    for parameter, gradient in zip(parameters, torch.autograd.grad(loss, parameters)):
-        parameter.grad = gradient.contiguous()  # Fused Adam assumes the parameter's layout.
+    for parameter in parameters:
+        parameter.grad = None
+    loss.backward(inputs=parameters)
     optimizer.step()

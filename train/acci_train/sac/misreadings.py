@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from acci_train.recipes.settings import CollectionSettings
+from acci_train.sim.scenes import STATE, Scenes, take
+from acci_train.tasks.factors import CAMERA_FACTORS
 from acci_train.vae.slots import Slots
 
 KEPT_EPISODES = 256
@@ -29,18 +31,19 @@ class Misreadings:
         self._episodes[0, :, [joint.slots[0] for joint in slots.joints if len(joint.slots) == 2]] = 1
 
     def lend(
-        self, read: np.ndarray, qpos: np.ndarray, step: np.ndarray, rng: np.random.Generator
+        self, read: np.ndarray, scenes: Scenes, step: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """The blind robots' pose slots, given the seeing ones'. `qpos` and `step` list the seeing first."""
-        (seen_qpos, blind_qpos), (seen_step, blind_step) = (np.split(x, [self._seeing]) for x in (qpos, step))
+        """The blind robots' pose slots, given the seeing ones'. `scenes` and `step` list the seeing first."""
+        seen, unseen = take(scenes, np.s_[: self._seeing]), take(scenes, np.s_[self._seeing :])
+        seen_step, blind_step = np.split(step, [self._seeing])
         going = np.flatnonzero(seen_step <= self._steps)
-        self._unfinished[going, seen_step[going]] = self._moved(read, seen_qpos, -1)[going]
+        self._unfinished[going, seen_step[going]] = self._moved(read, seen, -1)[going]
         for episode in self._unfinished[seen_step == self._steps]:
             self._episodes[self._added % KEPT_EPISODES] = episode
             self._added += 1
         starting = blind_step == 0
         self._borrowed[starting] = rng.integers(np.clip(self._added, 1, KEPT_EPISODES), size=starting.sum())
-        return self._moved(self._episodes[self._borrowed, blind_step], blind_qpos, 1)
+        return self._moved(self._episodes[self._borrowed, blind_step], unseen, 1)
 
     def state_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("_episodes", "_unfinished", "_borrowed", "_added")}
@@ -48,10 +51,14 @@ class Misreadings:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
 
-    def _moved(self, poses: np.ndarray, qpos: np.ndarray, sign: int) -> np.ndarray:
-        """Pose slots with `qpos` added or taken off. An angle's cosine and sine are turned by it."""
-        poses, state = poses.copy(), self._slots.scaled_state(qpos)
-        for joint, position in zip(self._slots.joints, qpos.T):
+    def _moved(self, poses: np.ndarray, scenes: Scenes, sign: int) -> np.ndarray:
+        """Pose slots with the robots' true joints and shapes added or taken off. Angles are turned."""
+        slots = self._slots
+        poses, state = poses.copy(), slots.scaled_state(scenes[STATE])
+        for name, where in slots.of.items():
+            if name not in (STATE, *CAMERA_FACTORS) and where.stop <= slots.pose.stop:
+                poses[:, where] += sign * (scenes[name] - slots.centre[where]) / slots.half_range[where]
+        for joint, position in zip(slots.joints, scenes[STATE].T):
             first, last = joint.slots[0], joint.slots[-1]
             if first == last:
                 poses[:, first] += sign * state[:, first]

@@ -10,8 +10,6 @@ from torch.nn import functional
 from acci_train.recipes.settings import SacSettings
 from acci_train.regressor import Regressor
 
-LOG_STD_RANGE = (-5.0, 1.0)
-
 
 class Estimator(nn.Module):
     """A learned filter. It skips misread frames, and finds the delay and a lasting bias from the motion."""
@@ -38,6 +36,7 @@ class Actor(nn.Module):
         super().__init__()
         hidden, estimates = settings.hidden, settings.estimator_updates > 0
         self.estimator = Estimator(observation[1], state, settings.estimator_hidden) if estimates else None
+        self._log_std_range = settings.log_std_range
         self.belief_size = state if estimates else math.prod(observation)
         self.layers = nn.Sequential(
             nn.Linear(self.belief_size, hidden),
@@ -46,6 +45,8 @@ class Actor(nn.Module):
             nn.ReLU(),
             nn.Linear(hidden, 2 * actions),
         )
+        if settings.layer_norm:
+            self.layers.insert(0, nn.LayerNorm(self.belief_size))
 
     def forward(self, observation: Tensor) -> Tensor:
         """The action without exploration."""
@@ -56,14 +57,19 @@ class Actor(nn.Module):
         return (self.estimator(observation, 1) if self.estimator else observation).flatten(1)
 
     @torch.no_grad()
-    def decide(self, observation: Tensor, noise: Tensor) -> dict[str, Tensor]:
+    def decide(
+        self, observation: Tensor, noise: Tensor, hint: tuple[Tensor, Tensor] | None = None
+    ) -> dict[str, Tensor]:
+        """`hint` is the true state, and how far to pull each robot's belief towards it."""
         belief = self.believe(observation)
+        if hint and self.estimator:
+            belief = belief.lerp(*hint)
         return {"belief": belief, "action": self.sample(belief, noise)[0]}
 
     def sample(self, belief: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
         """An action for standard normal `noise`, and its log-probability."""
         mean, spread = self.layers(belief).chunk(2, -1)
-        low, high = LOG_STD_RANGE
+        low, high = self._log_std_range
         log_std = low + (high - low) * (spread + 1).sigmoid()
         unsquashed = mean + noise * log_std.exp()
         log_slope = 2 * (math.log(2) - unsquashed - functional.softplus(-2 * unsquashed))
@@ -74,15 +80,17 @@ class Actor(nn.Module):
 class TwinCritics(nn.Module):
     """Two independent Q-functions, stacked so that each layer is one batched product."""
 
-    def __init__(self, inputs: int, hidden: int) -> None:
+    def __init__(self, state: int, actions: int, settings: SacSettings) -> None:
         super().__init__()
-        sizes = [(inputs, hidden), (hidden, hidden), (hidden, 1)]
+        self.norm, hidden = nn.LayerNorm(state) if settings.layer_norm else nn.Identity(), settings.hidden
+        sizes = [(state + actions, hidden), (hidden, hidden), (hidden, 1)]
         self.weights = nn.ParameterList((2 * torch.rand(2, n, m) - 1) / math.sqrt(n) for n, m in sizes)
         self.biases = nn.ParameterList((2 * torch.rand(2, 1, m) - 1) / math.sqrt(n) for n, m in sizes)
 
     def forward(self, state: Tensor, action: Tensor) -> Tensor:
         """Values (2, n)."""
         (first, second, last), (first_bias, second_bias, last_bias) = self.weights, self.biases
-        hidden = torch.baddbmm(first_bias, torch.cat([state, action], -1).expand(2, -1, -1), first).relu_()
+        inputs = torch.cat([self.norm(state), action], -1).expand(2, -1, -1)
+        hidden = torch.baddbmm(first_bias, inputs, first).relu_()
         hidden = torch.baddbmm(second_bias, hidden, second).relu_()
         return torch.baddbmm(last_bias, hidden, last)[..., 0]

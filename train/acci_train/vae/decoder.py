@@ -31,6 +31,10 @@ class Decoder(nn.Module):
         line = torch.arange(side) + 0.5 - side / 2
         self.register_buffer("pixels", torch.stack([line.repeat(side), line.repeat_interleave(side)]))
 
+    @property
+    def output_layers(self) -> list[nn.Module]:
+        return list(self.modules())
+
     def ends(self, latent: Tensor) -> Tensor:
         """Where scaled slots put each part's ends: (n, parts, 2, 2) in pixels from the centre."""
         return self.place(latent).view(-1, self._parts, 2, 2) * (self._side / 8)

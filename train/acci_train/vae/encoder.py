@@ -13,12 +13,17 @@ from acci_train.vae.losses import Posterior
 from acci_train.vae.slots import Slots
 
 
-class Reading(NamedTuple):
-    posterior: Posterior
+class Found(NamedTuple):
     log_heat: Tensor
     fill: Tensor
     ends: Tensor
     """(n, parts, 2, 2) in pixels from the centre."""
+
+
+class Reading(NamedTuple):
+    posterior: Posterior
+    found: Found | None = None
+    """The parts, from an encoder that looks for them."""
 
 
 class Encoder(nn.Module):
@@ -46,6 +51,11 @@ class Encoder(nn.Module):
     def feature_layer(self) -> nn.Module:
         """The last layer whose output is laid out as the frame is, for Grad-CAM."""
         return self.finder.merge
+
+    @property
+    def output_layers(self) -> list[nn.Module]:
+        sweeps = [sweeper.get_submodule("out") for sweeper in self.finder.sweepers]
+        return [self.finder.to_maps, self.read_pose.out, self.read_rest.out, *sweeps]
 
     def fit_scales(self, ends: Tensor) -> None:
         """Standardize the measured geometry by a sample of true ends."""
@@ -78,7 +88,7 @@ class Encoder(nn.Module):
         mean = torch.cat(
             [state, trust.tanh(), camera, colors[:, self._colors_with_slots].flatten(1), sensor], -1
         )
-        return Reading(Posterior(mean, log_variance.clamp(-8, 6) - 6), log_heat, fill, ends)
+        return Reading(Posterior(mean, log_variance.clamp(-8, 6) - 6), Found(log_heat, fill, ends))
 
 
 def _geometry(ends: Tensor) -> Tensor:

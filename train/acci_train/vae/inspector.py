@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from acci_train.vae.finder import conv
+from acci_train.vae.sampling import sample
 
 # A strip has a row a pixel around each end, a few rows between them, and is this many pixels wide.
 END_ROWS, MIDDLE_ROWS, WIDTH = 10, 4, 10
@@ -43,7 +44,7 @@ class Inspector(nn.Module):
         x, y = forward.split(1, -1)
         axes = torch.cat([forward, torch.cat([-y, x], -1)], 2)
         grid = self.layout @ torch.cat([ends, axes], 2)
-        strips = functional.grid_sample(frames, grid, "bilinear", "border", False).transpose(1, 2)
+        strips = sample(frames, grid).transpose(1, 2)
 
         mean = strips.mean(-1, keepdim=True)
         contrast = strips - mean

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from acci_train.vae.sampling import sample
+
 DIRECTIONS, ROWS, WIDTH = 36, 7, 5
 SPACING = 1.4
 """Pixels between a row's samples."""
@@ -25,7 +27,7 @@ class Sweeper(nn.Module):
     def __init__(self, side: int, length: float) -> None:
         """`length` is the part's in pixels, seen side on."""
         super().__init__()
-        self._side, self._reach = side, DIAL_REACH * length
+        self._side, self._reach = side, DIAL_REACH * length * DIAL / (DIAL - 1)
         self.read_row = nn.Linear(3 * WIDTH + 3, 24)
         self.judge = nn.Sequential(nn.Linear(24 * ROWS, 48), nn.ReLU(), nn.Linear(48, 48), nn.ReLU())
         self.out = nn.Linear(48, 1, bias=False)
@@ -49,15 +51,11 @@ class Sweeper(nn.Module):
         `frames` have had their `mean` colour taken off.
         """
         count, pivot = len(frames), pivot[:, None, None]
-        rows = functional.grid_sample(
-            frames, pivot * (2 / self._side) + self.grid, "bilinear", "border", False
-        )
+        rows = sample(frames, pivot * (2 / self._side) + self.grid)
         from_row, from_mean = self.read_row.weight[:, :-3], self.read_row.weight[:, -3:]
         rows = rows.transpose(1, 2).flatten(2) @ from_row.T
         rows = rows.add_(functional.linear(mean, from_mean, self.read_row.bias)[:, None]).relu_()
         chances = self.out(self.judge(rows.view(count * DIRECTIONS, -1))).view(count, -1).softmax(-1)
         dial = (chances @ self.wedges).view(count, 1, DIAL, DIAL)
-        # Clamped here, since border padding's backward pass crashes on the NaN of a run that has diverged.
-        on_dial = ((points - pivot) / self._reach).clamp(-1, 1)
-        toward = functional.grid_sample(dial, on_dial, align_corners=True)
+        toward = sample(dial, (points - pivot) / self._reach)
         return (toward.view(count, -1) + 1e-5).log()

@@ -1,0 +1,2 @@
+# The default recipe without the capacity term.
+vae: {capacity_weight: 0}

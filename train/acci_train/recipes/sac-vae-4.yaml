@@ -1,0 +1,3 @@
+# Table 5.2, row 3.
+base: sac-vae
+vae: {capacity_weight: 4}
