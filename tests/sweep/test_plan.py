@@ -31,6 +31,10 @@ def test_paths_are_relative_to_the_file_and_scale_is_that_of_train(plan_of, tmp_
     assert (trial.variant, trial.path) == ("mon idée", Path("mon_idée/seed-0"))
 
 
+def test_an_accent_gives_one_folder_however_it_is_encoded(plan_of):
+    assert plan_of("recipes: [{name: ide\u0301e, recipe: acci}]").trials[0].path == Path("idée/seed-0")
+
+
 @pytest.mark.parametrize("name", ["..", "../up", "/root"])
 def test_a_name_stays_inside_the_folder(plan_of, name):
     path = plan_of(f"recipes: [{{name: {name}, recipe: acci}}]").trials[0].path

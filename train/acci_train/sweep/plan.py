@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
+from unicodedata import normalize
 
 from acci_deploy.errors import UserError
 from acci_deploy.settings import read_settings
@@ -77,7 +78,7 @@ def _as_changes(values: dict) -> list[str]:
 
 
 def _folder_name(text: str) -> str:
-    return re.sub(r"[^\w.=+-]+", "_", text.replace('"', "")).strip("._") or "_"
+    return re.sub(r"[^\w.=+-]+", "_", normalize("NFC", text).replace('"', "")).strip("._") or "_"
 
 
 def _locate(name_or_path: str, file: Path) -> str | Path:
