@@ -24,7 +24,7 @@ def ladders(task):
         return lambda severity, side: {name: (first[side] * (last[side] / first[side]) ** severity,)}
 
     def fading(part):
-        return lambda severity, side: {part.color_factor: tuple(part.color * 0.3 * (1 - severity) ** 2)}
+        return lambda severity, side: {part.color_factor: tuple(part.color * 0.04 * (1 - severity))}
 
     def camouflage(severity, side):
         part = task.parts[-1 - side]
@@ -68,17 +68,10 @@ class Cases:
         """Climbs from `severity` until the policy fails. None if it never does."""
         while self._try(mix := harmless(self._task, causes, rng), index) < SOUND * self.nominal:
             pass
-        shifts, sides = dict(mix), rng.integers(2, size=2)
-        for cause, side in zip(causes, sides):
-            rungs = np.unique(np.r_[np.arange(severity, 1, 0.125), 1])
-            rigs = (self.ladders[cause](rung, turn) for turn in (side, 1 - side) for rung in rungs)
-            shift = next((s for s in rigs if self._try(mix | s, index) < FAILING * self.nominal), None)
-            if shift is None:
-                return None
-            shifts |= shift
-        # Near the edge of failing, another frame size can tip the episode back.
-        for size in (SIZES[index % len(SIZES)], SIZES[0]):
-            if (total := self._record(shifts, index, size, bag)) < FAILING * self.nominal:
+        ladders = [self._failures(cause, severity, mix, index, rng.integers(2)) for cause in causes]
+        for faults in zip(*ladders):
+            shifts = mix | {name: value for fault in faults for name, value in fault.items()}
+            if (total := self._record(shifts, index, bag)) < FAILING * self.nominal:
                 return {"causes": causes, "shifts": shifts, "return": total}
         return None
 
@@ -87,16 +80,27 @@ class Cases:
         suites = [*hard(self._task).values(), *plain(self._task).values()]
         for attempt in range(8):
             shifts = suites[index % len(suites)](rng)
-            total = self._record(shifts, index + 1000 * attempt, SIZES[index % len(SIZES)], bag)
+            total = self._record(shifts, index + 100 * attempt, bag)
             if total >= SOUND * self.nominal:
                 return {"causes": [], "shifts": shifts, "return": total}
         return None
+
+    def _failures(self, cause, severity, mix, index, first_side):
+        """The shifts of this cause, from `severity` up, that fail beside the harmless `mix`."""
+        for side in (first_side, 1 - first_side):
+            for rung in np.unique(np.r_[np.arange(severity, 1, 0.15), 1]):
+                if (
+                    self._try(mix | (shift := self.ladders[cause](rung, side)), index)
+                    < FAILING * self.nominal
+                ):
+                    yield shift
 
     def _try(self, shifts, index):
         with open_rig(self._task, "pybullet", shifts, seed=index) as rig:
             self._policy.use_camera(None)
             return drive(self._policy, rig).total
 
-    def _record(self, shifts, index, size, bag):
+    def _record(self, shifts, index, bag):
+        size = SIZES[index % len(SIZES)]
         with open_rig(self._task, "pybullet", shifts, size, seed=index) as rig:
             return record(self._policy, rig, bag, overwrite=True).total

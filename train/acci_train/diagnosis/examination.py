@@ -20,6 +20,7 @@ from acci_train.tasks import Task, load_task
 
 MATERIAL_SHARE = 0.15
 EPISODES_READ = 2
+AT_WORST = "The robot did worse than its fit, so each factor is priced at the harmful end of its uncertainty."
 
 
 @dataclass(frozen=True)
@@ -46,18 +47,24 @@ def examine(source: Source, policy: Policy, material_share: float = MATERIAL_SHA
     measurements = list(survey.measurements.values())
 
     verdict: Verdict = "unexplained"
-    findings, returns = rank(measurements, {}, inf, 0), None
+    findings, returns, notes = rank(measurements, {}, inf, 0), None, list(footage.notes)
     if fit.is_found:
         episodes = count(1)
         with closing(twin_stage(task)) as stage, progress_bar("Pricing the factors", 0) as advance_to:
             pricing = Pricing(policy, stage, survey, material_share, lambda: advance_to(next(episodes)))
-            recorded = recorded_return(task, footage, fit)
-            prices = pricing.prices(recorded)
-            returns = Returns(pricing.usual_return, pricing.fitted_return, recorded)
+            returns = Returns(
+                pricing.usual_return, pricing.fitted_return, recorded_return(task, footage, fit)
+            )
+            if _is_worse_than_its_fit(returns, pricing.material, fit):
+                pricing.look_harder()
+                notes.append(AT_WORST)
+            prices = pricing.prices()
         # Whatever the simulator says, no factor cost a robot that did well more than that robot lost.
-        lost = returns.usual - (returns.fitted if returns.recorded is None else returns.recorded)
+        lost = returns.usual - (pricing.fitted_return if returns.recorded is None else returns.recorded)
         did_well = lost < 0.8 * pricing.material
         most_lost = (lost if lost > RESOLUTION * abs(returns.usual) else 0) if did_well else inf
+        if AT_WORST in notes and returns.recorded is not None:
+            most_lost = lost
         findings = rank(measurements, prices, pricing.material, most_lost)
         if any(finding.failed for finding in findings):
             verdict = "failed"
@@ -72,9 +79,18 @@ def examine(source: Source, policy: Policy, material_share: float = MATERIAL_SHA
         returns,
         round(fit.picture.match, 3),
         (round(float(footage.seconds[0]), 3), round(float(footage.seconds[-1]), 3)),
-        footage.notes,
+        notes,
     )
     return Examination(task, policy, footage, fit, survey, diagnosis)
+
+
+def _is_worse_than_its_fit(returns: Returns, material: float, fit: Fit) -> bool:
+    fitted_loss = returns.usual - returns.fitted
+    if returns.recorded is None:
+        # A joint that the fit can hardly see is likely lost on the policy too.
+        return not fit.is_tracked and fitted_loss < material
+    loss = returns.usual - returns.recorded
+    return loss >= material and fitted_loss < max(1.3 * material, loss / 2)
 
 
 def twin_stage(task: Task) -> Stage:

@@ -7,7 +7,7 @@ import numpy as np
 
 from acci_deploy.manifest import Manifest
 from acci_train.diagnosis.blunders import COVERED, MIRRORED, RATE, SWAPPED
-from acci_train.diagnosis.fit.paint import split_light
+from acci_train.diagnosis.fit.paint import SHADING, split_light
 from acci_train.diagnosis.fit.robot import Fit
 from acci_train.diagnosis.footage import Footage
 from acci_train.diagnosis.stage import smooth
@@ -81,6 +81,27 @@ class Survey:
         for name in task.parameters:
             self._unknown(name, "the model's own parameters are not fitted")
 
+    def at_worst(self) -> Conditions:
+        """The fitted conditions, with each that differs moved by its uncertainty in the harmful direction."""
+        worst, parts = dict(self.fitted), [part.color_factor for part in self._task.parts]
+        wall = np.median(self.fitted["backdrop"], (0, 1))
+        contrasts = {name: SHADING * self.fitted[name] - wall for name in parts}
+        for name, found in self.measurements.items():
+            if not (found.differs and found.uncertainty) or name in (RATE, MOTION):
+                continue
+            doubt = found.uncertainty
+            if name == "backdrop":
+                faintest = min(contrasts.values(), key=lambda contrast: np.abs(contrast).max())
+                worst[name] = (worst[name] + faintest * (np.abs(faintest).max() < doubt)).clip(0)
+            elif name in parts:
+                worst[name] = worst[name] - contrasts[name] / SHADING * (
+                    np.abs(contrasts[name]).max() < doubt
+                )
+            else:
+                value = found.value + np.sign(found.value - found.usual) * min(doubt, abs(found.value) / 3)
+                worst[name] = (value, worst[name][1]) if name in CAMERA_FACTORS else value
+        return worst
+
     def _read_looks(self, shading: float) -> None:
         fit, parts, scene = self._fit, self._task.parts, self._fit.picture.scene
         lit, wall = (fit.noise.undo(x) / 255 for x in (scene.colors * shading, scene.backdrop[:, self._view]))
@@ -144,6 +165,9 @@ class Survey:
         usual = np.squeeze(factor.usual)
         differs = bool(np.abs(value - usual).max() > doubt if differs is None else differs)
         self.fitted[name] = value if condition is None else condition
+        if not differs and name not in CAMERA_FACTORS:
+            # Whether a faint part shows can turn on less than the uncertainty of the picture's factors.
+            self.usual[name] = self.fitted[name]
         figures = (
             np.round(np.asarray(number, float), 4).tolist() for number in (value, min(doubt, 1e6), usual)
         )

@@ -32,6 +32,7 @@ class Pricing:
         self, policy: Policy, stage: Stage, survey: Survey, material_share: float, tick: Callable[[], object]
     ) -> None:
         self._policy, self._stage, self._survey, self._tick = Policy(policy.bundle), stage, survey, tick
+        self._conditions, self._least = survey.fitted, 2
         self._returns: dict[frozenset[str], list[float]] = {}
         self._shifted = frozenset(name for name, found in survey.measurements.items() if found.differs)
         self.usual_return = float(self._run((), 2).mean())
@@ -42,12 +43,14 @@ class Pricing:
     def fitted_return(self) -> float:
         return float(self._run(self._shifted, max(2, len(self._returns.get(self._shifted, [])))).mean())
 
-    def prices(self, recorded_return: float | None) -> dict[str, Price]:
-        # Near its limits a policy fails only some of the time, so a failure that was seen gets a longer look.
-        has_failed = recorded_return is not None and self.usual_return - recorded_return >= self.material
-        is_elusive = has_failed and self.usual_return - self.fitted_return < self.material
+    def look_harder(self) -> None:
+        """For a failure that was seen and that the best fit does not repeat: the robot is near the edge."""
+        self._conditions, self._least = self._survey.at_worst(), MOST_EPISODES // 2
+        self._returns = {frozenset(): self._returns[frozenset()]}
+
+    def prices(self) -> dict[str, Price]:
         excess = {name: self._survey.measurements[name].excess for name in sorted(self._shifted)}
-        counts = {name: 1 if excess[name] < 0.9 else MOST_EPISODES if is_elusive else 2 for name in excess}
+        counts = {name: 1 if excess[name] < 0.9 else self._least for name in excess}
         alone = {name: self._gap((), [name], counts[name])[0] for name in excess}
         regained: dict[str, tuple[float, float]] = {}
 
@@ -84,7 +87,7 @@ class Pricing:
         returns = self._returns.setdefault(names, [])
         for seed in range(len(returns), count):
             with Twin(
-                self._stage, survey.usual | {name: survey.fitted[name] for name in names}, seed
+                self._stage, survey.usual | {name: self._conditions[name] for name in names}, seed
             ) as twin:
                 returns.append(drive(self._policy, twin).total)
             self._tick()
