@@ -55,7 +55,7 @@ class Footage:
     rate_hz: float | None
     """The camera's, before thinning."""
     binning: float
-    """Camera pixels along the side of one of these."""
+    """How many times weaker a camera pixel's noise is in one of these."""
     is_whole: bool
     notes: list[str]
 
@@ -74,7 +74,7 @@ def read_footage(source: Source, policy: Policy, length_s: float) -> Footage:
         if source.start_s is None and len(driven_ns):
             start_s = max(0, (driven_ns[-1] - next(recording.frames()).log_ns) / SECOND_NS - length_s)
 
-        view, frame_map = _view(policy, recording.size)
+        frame_map = _frame_map(policy, recording.size)
         frames, times_ns, arrivals_ns, steps, is_whole = [], [], [], [], not start_s
         policy.reset()
         for cue in schedule:
@@ -96,28 +96,27 @@ def read_footage(source: Source, policy: Policy, length_s: float) -> Footage:
     seconds = np.array(times_ns) / SECOND_NS
     every_s = every_s[every_s >= seconds[0]]
     issued = (logs_ns - int(np.median(arrivals_ns))) / SECOND_NS
-    white = frame_map(np.full((*recording.size[::-1], 3), 255, np.uint8))
-    camera = policy.camera.scaled_to(recording.size) if policy.camera else None
+    shape = (*recording.size[::-1], 3)
+    seen = frame_map(np.full(shape, 255, np.uint8))[..., 0] > 250
+    grain = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
     return Footage(
         frames=np.array(frames, np.float32),
-        seen=white[..., 0] > 250,
+        seen=seen,
         seconds=seconds,
         steps=steps,
         commands=_answering(issued, values, seconds, steps, policy.manifest),
         rate_hz=(len(every_s) - 1) / float(np.ptp(every_s)) if len(every_s) > 5 else None,
-        binning=max(
-            1, camera.fy / view.corner_rays()[0, 0, 2] if camera else min(recording.size) / view.height
-        ),
+        binning=max(1, float(grain.std() / frame_map(grain)[seen].std())),
         is_whole=is_whole,
         notes=notes,
     )
 
 
-def _view(policy: Policy, size: tuple[int, int]) -> tuple[TrainingCamera, FrameMap]:
+def _frame_map(policy: Policy, size: tuple[int, int]) -> FrameMap:
     trained = policy.manifest.camera
     margin = int(trained.height * np.clip(size[0] / size[1], 1, WIDEST_ASPECT) - trained.width) // 4 * 2
     view = TrainingCamera(trained.width + 2 * margin, trained.height, trained.fovy_deg)
-    return view, FrameMap(view, size, policy.camera)
+    return FrameMap(view, size, policy.camera)
 
 
 def _read_commands(

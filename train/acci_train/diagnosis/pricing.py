@@ -61,17 +61,17 @@ class Pricing:
         for group in (suspects, self._shifted - suspects):
             if group and self._gap((), rig, 2)[0] >= self.material / 2:
                 regained |= {name: self._gap(rig - {name}, rig, 2) for name in sorted(group)}
-                rig -= {name for name in group if max(alone[name], regained[name][1]) >= self.material}
+                rig -= {name for name in group if max(alone[name], regained[name][0]) >= self.material / 2}
 
         def price(name: str) -> Price:
-            mean, sure = regained.get(name, (None, 0))
-            lost = max(alone[name], sure)
+            mean, doubt = regained.get(name, (None, 0))
+            lost = max(alone[name], (mean or 0) - doubt * (0.5 if name in suspects else 1))
             return Price(alone[name], mean, lost if lost >= self._resolution else 0)
 
         return {name: price(name) for name in excess}
 
     def _gap(self, better: Iterable[str], worse: Iterable[str], count: int) -> tuple[float, float]:
-        """The mean difference in return between two sets of shifted factors, and the least that it may be."""
+        """The mean difference in return between two sets of shifted factors, and its standard error."""
         while True:
             gaps = self._run(better, count) - self._run(worse, count)
             mean = float(gaps.mean())
@@ -79,7 +79,7 @@ class Pricing:
             # The spread of two or three episodes can be small by luck.
             doubt *= 1 + 4 / count**2
             if count >= MOST_EPISODES or abs(mean - self.material) > 1.5 * doubt:
-                return mean, mean - doubt
+                return mean, doubt
             count += 1 + (count > 1)
 
     def _run(self, shifted: Iterable[str], count: int) -> np.ndarray:

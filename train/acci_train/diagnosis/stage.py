@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-from scipy.special import ive
 
 from acci_train.sim.canvas import Canvas
 from acci_train.tasks import Task
@@ -80,9 +79,10 @@ def smooth(picture: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian blur whose deviation is `sigma` even where that is under a pixel."""
     if sigma < 0.01:
         return picture
-    reach = int(3 * sigma) + 1
-    taps = ive(np.arange(-reach, reach + 1), sigma**2)
-    taps /= taps.sum()
+    if sigma < 0.57:  # Sampling so narrow a bell would make it narrower still.
+        taps = np.array([sigma**2 / 2, 1 - sigma**2, sigma**2 / 2])
+    else:
+        taps = cv2.getGaussianKernel(2 * round(3 * sigma) + 1, sigma)
     return cv2.sepFilter2D(picture, -1, taps, taps).reshape(picture.shape)
 
 
