@@ -29,6 +29,7 @@ class Reading(NamedTuple):
 class Encoder(nn.Module):
     geometry_mean: Tensor
     geometry_std: Tensor
+    colors_with_slots: Tensor
 
     def __init__(self, task: Task, slots: Slots, channels: tuple[int, int, int, int]) -> None:
         super().__init__()
@@ -42,8 +43,12 @@ class Encoder(nn.Module):
 
         self._trust = slots.trust
         colored = [*(part.color_factor for part in task.parts), "backdrop"]
-        self._colors_with_slots = [index for index, name in enumerate(colored) if name in slots.of]
-        self._sensor_slots = len(slots) - slots.pose.stop - 3 * len(self._colors_with_slots)
+        with_slots = [index for index, name in enumerate(colored) if name in slots.of]
+        # Indexing by a list would make the host wait for a GPU.
+        self.register_buffer(
+            "colors_with_slots", torch.tensor(with_slots, dtype=torch.long), persistent=False
+        )
+        self._sensor_slots = len(slots) - slots.pose.stop - 3 * len(with_slots)
         self.read_pose = Regressor(10 * parts, slots.pose.stop - 1, 96)
         self.read_rest = Regressor(parts * (FEATURES + 5) + 6, 1 + self._sensor_slots + len(slots), 64)
 
@@ -86,7 +91,7 @@ class Encoder(nn.Module):
         trust, sensor, log_variance = rest.tensor_split([1, 1 + self._sensor_slots], -1)
         state, camera = pose.tensor_split([self._trust], -1)
         mean = torch.cat(
-            [state, trust.tanh(), camera, colors[:, self._colors_with_slots].flatten(1), sensor], -1
+            [state, trust.tanh(), camera, colors[:, self.colors_with_slots].flatten(1), sensor], -1
         )
         return Reading(Posterior(mean, log_variance.clamp(-8, 6) - 6), Found(log_heat, fill, ends))
 
