@@ -1,34 +1,44 @@
 name: cartpole
 model: cartpole.xml
 camera: front
+hidden: []
 image_size: 64
+history:
 control_rate_hz: 25.0
 episode_steps: 250
 solved_return: 200.0
+training_scale: 1.0
 joints:
   slide:
     start: 0.0
     start_spread: 0.01
     typical_speed: 2.0
+    range:
   hinge:
     start: 3.141592653589793
     start_spread: 0.01
     typical_speed: 6.0
+    range:
+encoders: []
+actions: {}
 reward:
-- term: upright
+- weight: 1.0
+  term: upright
   joint: hinge
-  weight: 1.0
+  target: 0.0
 shaping:
-- term: off_limits
+- weight: 3.0
+  term: off_limits
   joint: slide
   margin: 0.3
-  weight: 3.0
-- term: joint_target
+- weight: 0.1
+  term: joint_target
   joint: slide
   target: 0.0
-  weight: 0.1
-- term: smoothness
-  weight: 0.03
+  within:
+- weight: 0.03
+  term: smoothness
+reward_code:
 factors:
   camera.horizontal:
   - -0.2
