@@ -60,9 +60,10 @@ def run_cases(cases, arguments):
     for cause in cases.ladders:
         for rung in range(arguments.each):
             severity = rung / max(arguments.each - 1, 1)
-            if not run(f"{cause}-{rung}", lambda *rest, c=cause, s=severity: cases.failing([c], s, *rest)):
-                break
-            able.append(cause)
+            if run(f"{cause}-{rung}", lambda *rest, c=cause, s=severity: cases.failing([c], s, *rest)):
+                able.append(cause)
+            elif not rung:
+                break  # The policy withstands this factor.
     chooser = np.random.default_rng(arguments.seed)
     for pair in range(arguments.pairs):
         causes = chooser.choice(sorted(set(able)), 2, replace=False).tolist()

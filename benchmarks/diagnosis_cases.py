@@ -87,13 +87,11 @@ class Cases:
 
     def _failures(self, cause, severity, mix, index, first_side):
         """The shifts of this cause, from `severity` up, that fail beside the harmless `mix`."""
-        for side in (first_side, 1 - first_side):
-            for rung in np.unique(np.r_[np.arange(severity, 1, 0.15), 1]):
-                if (
-                    self._try(mix | (shift := self.ladders[cause](rung, side)), index)
-                    < FAILING * self.nominal
-                ):
-                    yield shift
+        rungs = np.unique(np.r_[np.arange(severity, 1, 0.15), 1])
+        shifts = [self.ladders[cause](rung, side) for side in (first_side, 1 - first_side) for rung in rungs]
+        for count, shift in enumerate(shifts):
+            if shift not in shifts[:count] and self._try(mix | shift, index) < FAILING * self.nominal:
+                yield shift
 
     def _try(self, shifts, index):
         with open_rig(self._task, "pybullet", shifts, seed=index) as rig:

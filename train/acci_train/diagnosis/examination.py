@@ -70,6 +70,8 @@ def examine(source: Source, policy: Policy, material_share: float = MATERIAL_SHA
             verdict = "failed"
         elif lost < pricing.material:
             verdict = "sound"
+        elif pricing.fitted_return < returns.usual - min(pricing.material, lost / 2):
+            verdict = "marginal"
 
     diagnosis = Diagnosis(
         verdict,

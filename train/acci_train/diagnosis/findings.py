@@ -12,7 +12,7 @@ from acci_train.diagnosis.measurements import Measurement
 from acci_train.diagnosis.pricing import Price
 from acci_train.tasks import Task
 
-Verdict = Literal["failed", "sound", "unexplained"]
+Verdict = Literal["failed", "marginal", "sound", "unexplained"]
 
 
 @dataclass(frozen=True)

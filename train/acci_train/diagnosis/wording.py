@@ -83,6 +83,8 @@ def headline(verdict: Verdict, findings: list[Finding], returns: Returns | None)
             f"Unexplained: the {who} scored about {scored:.0f} of {returns.usual:.0f}, and no one factor "
             "that the recording shows accounts for that."
         )
+    elif verdict == "marginal":
+        sentences.append("No one factor has failed, but together they take the policy to its limits.")
     elif verdict == "sound":
         partly = any(finding.value is None for finding in findings)
         sentences.append(
@@ -110,7 +112,9 @@ def advice(verdict: Verdict, findings: list[Finding], returns: Returns | None) -
             "that the camera stands still, and that the robot is in view."
         ]
     lines = [cure(finding) for finding in findings if finding.failed or finding.name in BLUNDERS]
-    if verdict == "unexplained":
+    if verdict == "marginal":
+        lines += [cure(finding) for finding in findings if finding.return_lost or finding.outside_training]
+    elif verdict == "unexplained":
         lines.append(
             "Compare the model's masses, friction and lengths with the robot's, and record a second attempt: "
             "a policy near its limits fails only some of the time."
