@@ -1,0 +1,1 @@
+"""The paper's grid worlds, and its models, measures and reward task on them."""
