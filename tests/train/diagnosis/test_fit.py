@@ -54,6 +54,13 @@ def test_a_cover_is_found_and_without_commands_the_motor_is_unknown(recorded, me
         assert (found[name].value, found[name].note) == (None, "the recording has no commands")
 
 
+def test_a_passer_by_is_not_taken_for_the_robot(recorded, measured):
+    found = measured(recorded("backdrop.motion=1", steps=250))
+    assert found["backdrop.motion"].value == pytest.approx(1, abs=0.35)
+    assert not found["camera.vertical"].differs
+    assert found["motor.gain"].value == pytest.approx(1, rel=0.1)
+
+
 def test_a_robot_that_never_moved_shows_its_camera_and_not_its_motor(recorded, measured):
     found = measured(recorded("motor.gain=0 camera.roll=10", steps=20))
     assert found["camera.roll"].value == pytest.approx(10, abs=1)

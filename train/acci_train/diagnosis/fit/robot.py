@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from acci_deploy import Policy
+from acci_train.controllable.split.erasing import erase_intruders
 from acci_train.diagnosis.blunders import FLIPPED, MIRRORED, UPSIDE_DOWN, reorient
 from acci_train.diagnosis.fit.dynamics import LEAST_EXPLAINED, LEAST_FRAMES, Motion, Response, unwrapped
 from acci_train.diagnosis.fit.intrusions import find_cover, find_motion
 from acci_train.diagnosis.fit.looks import fit_backdrop, fit_colors
 from acci_train.diagnosis.fit.picture import (
+    CONVINCING,
     FOUND,
     PROMISING,
     VARIED,
@@ -68,6 +70,12 @@ def fit_robot(footage: Footage, task: Task, policy: Policy) -> Fit:
     with closing(PictureFitter(task, policy, footage.seen.shape)) as fitter:
         plain = _fit_as(None, footage, noise, fitter)
         assert plain
+        recorded, intruders = footage, None
+        if (plain.picture.match < CONVINCING or plain.moving.any()) and (erased := _erase(footage)):
+            retried = _fit_as(None, erased[0], noise, fitter)
+            # A part of the robot that was taken for an intruder leaves a joint untracked.
+            if retried and retried.is_found and retried.is_tracked:
+                plain, (footage, intruders) = retried, erased
         fits = [plain]
         if not plain.is_found or not plain.obeys_gravity:
             others = [UPSIDE_DOWN, FLIPPED] + [MIRRORED] * (not plain.is_found)
@@ -85,7 +93,20 @@ def fit_robot(footage: Footage, task: Task, policy: Policy) -> Fit:
 
     chosen = min(good, key=blunders)
     rivals = [fit for fit in good if fit is not chosen and blunders(fit) == blunders(chosen)]
+    if intruders is not None:
+        frames, moving = (
+            reorient(recorded.frames, chosen.orientation),
+            reorient(intruders, chosen.orientation, False),
+        )
+        chosen = replace(chosen, frames=frames, moving=moving)
     return replace(chosen, alike=tuple(fit.orientation for fit in rivals if fit.orientation))
+
+
+def _erase(footage: Footage) -> tuple[Footage, np.ndarray] | None:
+    """The footage without what is large and ignores the commands, which could pass for the robot."""
+    commands = footage.commands
+    erased = commands and erase_intruders(footage.frames, footage.seconds, commands.seconds, commands.values)
+    return (replace(footage, frames=erased[0]), erased[1]) if erased else None
 
 
 def _fit_as(orientation: str | None, footage: Footage, noise: Noise, fitter: PictureFitter) -> Fit | None:
