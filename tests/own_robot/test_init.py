@@ -56,6 +56,7 @@ def test_a_draft_frames_the_robot_and_scales_its_factors(desk_arm, tmp_path):
     assert task.settings.hidden == ["table: oak"]
     assert np.array(task.camera.rotation)[:, 2] == pytest.approx([0, 1, 0])
     assert task.settings.actions == {"lift": (-0.5, 1.5), "elbow": (-0.2, 0.1)}
+    assert task.settings.reward[0].target == 0.5  # A quarter of what the servo reaches, not the joint.
     assert {"upper.color", "fore.color"} < set(task.settings.factors)
     assert task.factors["camera.distance"].widest[1] == pytest.approx(
         0.4 / 3 * task.camera.focus_distance, 0.05

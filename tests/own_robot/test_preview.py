@@ -40,6 +40,11 @@ def test_a_joint_that_no_picture_shows_needs_an_encoder(desk_task):
     assert not remarks(spinning, ("factors:", "encoders: [elbow]\nfactors:"))
 
 
+def test_a_part_that_looks_the_same_half_a_turn_on_is_named(desk_task):
+    findings = check_task(desk_task(('mesh="egg" pos="0.1 0 0"', 'mesh="egg"')))
+    assert any("elbow makes half a turn" in finding.text for finding in findings)
+
+
 def test_preview_draws_its_pictures_even_of_a_faulty_task(desk_arm, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert CliRunner().invoke(app, [str(desk_arm())]).exit_code == 0

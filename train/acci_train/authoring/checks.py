@@ -81,7 +81,7 @@ def _check_parts(task: Task) -> Iterator[Finding]:
         if area < 6:
             yield Finding(
                 f"{part.name} covers only {area:.1f} pixels. Move the camera closer or raise image_size; "
-                "if the policy need not see it, list it under `hidden`.",
+                "if the policy need not see it, list it under `hidden` and remove its colour factor.",
                 False,
             )
         elif part.color.max() < DARK:
@@ -98,13 +98,16 @@ def _check_joints_show(task: Task) -> Iterator[Finding]:
     before = label_parts(task, poses)
     for index, joint in enumerate(task.joints):
         (low, high), moved = joint.travel, poses.copy()
-        moved[:, index] = low + (poses[:, index] - low + 0.3 * (high - low)) % (high - low)
-        if joint.name not in task.encoders and pixels(label_parts(task, moved) != before).mean() < 3:
-            yield Finding(
-                f"The picture hardly changes as {joint.name} moves. If the policy must know it, move the "
-                "camera, give it a part that shows it, or list it under `encoders`.",
-                False,
-            )
+        moves = {"moves": 0.3 * (high - low)} | ({"makes half a turn": np.pi} if joint.wraps else {})
+        for words, distance in moves.items():
+            moved[:, index] = low + (poses[:, index] - low + distance) % (high - low)
+            if joint.name not in task.encoders and pixels(label_parts(task, moved) != before).mean() < 3:
+                yield Finding(
+                    f"The picture hardly changes as {joint.name} {words}. If the policy must know it, move "
+                    "the camera, give it a part that shows it, or list it under `encoders`.",
+                    False,
+                )
+                break
 
 
 def _check_physics(task: Task, rollouts: list[Rollout]) -> Iterator[Finding]:

@@ -38,7 +38,13 @@ def guess_settings(files: ModelFiles, notes: list[str]) -> dict[str, Any]:
         start, spread = ((low + high) / 2, (high - low) / 2) if is_target else (start, (high - low) / 100)
         settings[joint.name] = {"start": round(start, 4), "start_spread": rounded(spread)}
         settings[joint.name]["range"] = ranges.get(joint.name)
-    driven = [joints[index] for index in dict.fromkeys(drives.joints)]
+    actions = {name: _limits(model, drives, name, joints, notes) for name in drives.names}
+    reachable = {
+        joint.name: np.clip(limits, *joint.travel) if mode == "position" else joint.travel
+        for joint, mode, limits in zip(
+            (joints[index] for index in drives.joints), drives.modes, actions.values()
+        )
+    }
     return {
         "camera": camera
         or place_camera(model, joints, geoms, np.array([one["start"] for one in settings.values()])),
@@ -47,8 +53,11 @@ def guess_settings(files: ModelFiles, notes: list[str]) -> dict[str, Any]:
         "episode_steps": EPISODE_STEPS,
         "solved_return": 0.6 * EPISODE_STEPS,
         "joints": settings,
-        "actions": {name: _limits(model, drives, name, joints, notes) for name in drives.names},
-        "reward": [_reach(joint, settings[joint.name]["start"], 1 / len(driven)) for joint in driven],
+        "actions": actions,
+        "reward": [
+            _reach(name, *span, settings[name]["start"], 1 / len(reachable))
+            for name, span in reachable.items()
+        ],
     }
 
 
@@ -96,12 +105,11 @@ def enough_force(model: mujoco.MjModel, dof: int, joint: Joint) -> float:
     return rounded(1.5 * weight + np.ptp(joint.travel) * (4 * model.dof_M0[dof] + model.dof_damping[dof]))
 
 
-def _reach(joint: Joint, start: float, weight: float) -> dict[str, Any]:
-    """A reward for moving a quarter of its travel towards the further end."""
-    low, high = joint.travel
-    target = start + (high - low) / 4 * (1 if start <= (low + high) / 2 else -1)
+def _reach(joint: str, low: float, high: float, start: float, weight: float) -> dict[str, Any]:
+    """A reward for moving a quarter of its reach towards the further end."""
+    target = min(max(start, low), high) + (high - low) / 4 * (1 if start <= (low + high) / 2 else -1)
     numbers = {"target": round(target, 3), "within": rounded((high - low) / 6), "weight": rounded(weight)}
-    return {"term": "joint_target", "joint": joint.name, **numbers}
+    return {"term": "joint_target", "joint": joint, **numbers}
 
 
 def rounded(value: float) -> float:
