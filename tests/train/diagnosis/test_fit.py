@@ -61,6 +61,10 @@ def test_a_passer_by_is_not_taken_for_the_robot(recorded, measured):
     assert found["motor.gain"].value == pytest.approx(1, rel=0.1)
 
 
+def test_a_pole_too_dark_to_see_is_not_given_the_rails_colour(recorded, measured):
+    assert max(measured(recorded("pole.color=0,0.02,0.02"))["pole.color"].value) < 0.05
+
+
 def test_a_robot_that_never_moved_shows_its_camera_and_not_its_motor(recorded, measured):
     found = measured(recorded("motor.gain=0 camera.roll=10", steps=20))
     assert found["camera.roll"].value == pytest.approx(10, abs=1)

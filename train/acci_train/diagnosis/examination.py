@@ -69,7 +69,7 @@ def examine(source: Source, policy: Policy, material_share: float = MATERIAL_SHA
         if any(finding.failed for finding in findings):
             verdict = "failed"
         elif lost < pricing.material:
-            verdict = "sound"
+            verdict = "sound" if fit.is_tracked else "unexplained"
         elif pricing.fitted_return < returns.usual - min(pricing.material, lost / 2):
             verdict = "marginal"
 

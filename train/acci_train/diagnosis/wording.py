@@ -78,11 +78,11 @@ def headline(verdict: Verdict, findings: list[Finding], returns: Returns | None)
         f"{state(finding)} and costs {_cost(finding, returns)}." for finding in findings if finding.failed
     ]
     if verdict == "unexplained":
-        who, scored = ("fit", returns.fitted) if returns.recorded is None else ("robot", returns.recorded)
-        sentences.append(
-            f"Unexplained: the {who} scored about {scored:.0f} of {returns.usual:.0f}, and no one factor "
-            "that the recording shows accounts for that."
-        )
+        if returns.recorded is None:
+            cause = "some joints can seldom be made out in the picture"
+        else:
+            cause = f"the robot scored about {returns.recorded:.0f} of {returns.usual:.0f}"
+        sentences.append(f"Unexplained: {cause}, and no factor that the recording shows accounts for that.")
     elif verdict == "marginal":
         sentences.append("No one factor has failed, but together they take the policy to its limits.")
     elif verdict == "sound":

@@ -12,7 +12,7 @@ from acci_train.diagnosis.fit.linkage import Linkage
 from acci_train.diagnosis.fit.looks import fit_backdrop, fit_blur, fit_colors, fit_lamp
 from acci_train.diagnosis.fit.rails import slide_along_rails
 from acci_train.diagnosis.fit.tracking import refine, track
-from acci_train.diagnosis.stage import Scene, Stage, smooth_each
+from acci_train.diagnosis.stage import Scene, Stage, smooth, smooth_each
 from acci_train.tasks import Task
 
 # Frames that the backdrop is read from, and of those, the camera.
@@ -62,7 +62,7 @@ class PictureFitter:
     def polish(self, scene: Scene, varied: np.ndarray, noise: float) -> PictureFit:
         """From a scene that is about right."""
         stage, fine, linkage, key = self.stage, self._fine, self.linkage, varied[:KEY]
-        poses, _ = track(stage, linkage, scene, varied)
+        scene, poses = self._flush_out(scene, track(stage, linkage, scene, varied)[0], varied, noise)
         scene, poses, rail_doubt = slide_along_rails(fine, linkage, scene, poses, varied, noise)
         scene = replace(scene, backdrop=fit_backdrop(varied, stage.layers(scene, poses)[..., -1], noise))
         scene = fit_lamp(fine, fit_blur(fine, scene, poses[:KEY], key)[0], poses[:3], key[:3])
@@ -82,6 +82,25 @@ class PictureFitter:
         return PictureFit(
             scene, np.hypot(camera_doubt, rail_doubt), blur_doubt, match(scene, layers, key, noise)
         )
+
+    def _flush_out(
+        self, scene: Scene, poses: np.ndarray, varied: np.ndarray, noise: float
+    ) -> tuple[Scene, np.ndarray]:
+        """A part that does not show gets laid along a fixed one, and given its colour. Tries it unseen."""
+        stage, linkage = self.stage, self.linkage
+        layers, anywhere = stage.layers(scene, poses), stage.layers(scene, linkage.poses[:VARIED])
+        clear = smooth(anywhere[..., linkage.fixed_parts].sum(-1).max(0), 1) < 0.03
+        found, usually = (
+            drawn[:, clear, :-1].sum((0, 1)) / (drawn[..., :-1].sum((0, 1, 2)) + 1e-6)
+            for drawn in (layers, anywhere)
+        )
+        if not (hiding := (found < 0.5 * usually) & (usually > 0.4)).any():
+            return scene, poses
+        unseen = replace(scene, colors=np.where(hiding[:, None], scene.backdrop.mean((0, 1)), scene.colors))
+        moved, _ = track(stage, linkage, unseen, varied)
+        unseen = fit_colors(unseen, redrawn := stage.layers(unseen, moved), varied)
+        as_good = match(unseen, redrawn, varied, noise) > match(scene, layers, varied, noise) - 0.08
+        return (unseen, moved) if as_good else (scene, poses)
 
     def close(self) -> None:
         self.stage.close()

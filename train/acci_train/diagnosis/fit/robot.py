@@ -169,4 +169,6 @@ def _response(motion: Motion | None, footage: Footage) -> Response | str:
         return "the robot is seldom both in full view and clear of its end stops"
     if (response := motion.response(footage.commands)) is None:
         return "the commands are too small to show it"
-    return response if response.explained > LEAST_EXPLAINED else "the commands do not account for the motion"
+    if response.explained < LEAST_EXPLAINED or response.gain.relative_doubt > 0.5:
+        return "the commands do not account for the motion"
+    return response
