@@ -9,9 +9,11 @@ from acci_train.explanation.attribution import attribute
 from acci_train.explanation.curves import read_curves
 from acci_train.explanation.decoding import open_pose, traverse
 from acci_train.explanation.embedding import embed
-from acci_train.explanation.freezing import freeze_each
-from acci_train.explanation.samples import draw_samples, look
+from acci_train.explanation.freezing import freeze_each, group_slots
+from acci_train.explanation.samples import draw_samples, look, mean_slots
+from acci_train.recipes import load_recipe
 from acci_train.tasks import load_task
+from acci_train.vae.slots import Slots
 
 
 @pytest.fixture(scope="module")
@@ -44,12 +46,20 @@ def test_a_traversal_moves_only_what_its_slot_names(policy, task, samples):
     assert green > 150 and abs(red) < 5 and abs(blue) < 5
 
 
-def test_the_policy_needs_the_hinge_and_not_the_colours(policy, task, samples, monkeypatch):
+def test_the_policy_needs_the_hinge_and_not_the_colours(policy, task, monkeypatch):
     monkeypatch.setattr(task, "settings", task.settings.model_copy(update={"episode_steps": 40}))
-    losses = freeze_each(policy.bundle, task, samples.latents.mean(0), episodes=1)
+    losses = freeze_each(policy.bundle, task, episodes=1)
     lost = {loss.slot: loss.mean_lost for loss in losses}
     assert max(lost, key=lost.get) == "hinge" and lost["hinge"] > 15
     assert lost["pole.color"] == lost["nothing"] == 0
+
+
+def test_unanchored_slots_are_frozen_by_factor_and_with_their_variances(policy, task):
+    slots = Slots(task, load_recipe("thesis-100")).described
+    manifest = policy.manifest.model_copy(update={"slots": slots, "joints": []})
+    groups = {name: [slots[index].name for index in group] for name, group in group_slots(manifest).items()}
+    assert groups["z0"] == ["z0", "z0.variance"] and len(groups["pole.color"]) == 6
+    assert mean_slots(manifest) == slots[:64]
 
 
 def test_attributions_point_at_what_each_slot_reads():

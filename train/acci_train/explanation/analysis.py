@@ -17,7 +17,7 @@ from acci_train.explanation.decoding import Reconstructions, Traversal, open_pos
 from acci_train.explanation.disentanglement import Disentanglement, measure_disentanglement
 from acci_train.explanation.embedding import Embedding, embed
 from acci_train.explanation.freezing import Loss, freeze_each, group_slots
-from acci_train.explanation.samples import draw_samples, look
+from acci_train.explanation.samples import draw_samples, look, mean_slots
 from acci_train.playing import latents_and_values
 from acci_train.run import LEARNED, Run
 
@@ -63,7 +63,7 @@ def explain_run(run: Run, frames: int, episodes: int) -> Explanation:
     hardware.use_threads(1)
     policy, task = _open_policy(run), run.task
     trainer = run.restore(hardware.choose_device("cpu"), only=LEARNED)
-    slots = [slot.name for slot in policy.manifest.slots]
+    slots = [slot.name for slot in mean_slots(policy.manifest)]
     start = look(policy, task, "mujoco", {}, open_pose(task))
     reconstructions = {"MuJoCo": reconstruct(policy, task, "mujoco")}
     with suppress(UserError):  # PyBullet cannot reproduce every model, and the page then says so.
@@ -71,14 +71,13 @@ def explain_run(run: Run, frames: int, episodes: int) -> Explanation:
     vae, steps = trainer.vision.vae, math.ceil(FOLLOWED_SHARE * task.settings.episode_steps)
     with progress_bar("Reading frames", 0):
         attribution = attribute(vae.encode, vae.encoder.feature_layer, start.frame, len(slots))
-        embedding = embed(
-            *latents_and_values(trainer, math.ceil(frames / steps), steps, trainer.spare_rng()), slots
-        )
+        latents, values = latents_and_values(trainer, math.ceil(frames / steps), steps, trainer.spare_rng())
+        embedding = embed(latents[:, : len(slots)], values, slots)
         samples = draw_samples(policy, task, frames)
         disentanglement = measure_disentanglement(samples)
     losses: list[Loss] = []
     with progress_bar("Freezing slots", 1 + len(group_slots(policy.manifest))) as advance_to:
-        for loss in freeze_each(policy.bundle, task, samples.latents.mean(0), episodes):
+        for loss in freeze_each(policy.bundle, task, episodes):
             losses.append(loss)
             advance_to(len(losses))
     return Explanation(

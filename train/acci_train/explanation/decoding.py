@@ -6,7 +6,7 @@ import numpy as np
 
 from acci_deploy import Policy
 from acci_deploy.manifest import Slot
-from acci_train.explanation.samples import draw_shifts, look
+from acci_train.explanation.samples import draw_shifts, look, mean_slots
 from acci_train.tasks import Task
 
 TRAVERSAL_STEPS, SCENES = 7, 8
@@ -38,7 +38,7 @@ def open_pose(task: Task) -> np.ndarray:
 def traverse(policy: Policy, start: np.ndarray, latents: np.ndarray) -> list[Traversal]:
     """Each slot crosses the middle 98% of its values in `latents`, while the others stay at `start`."""
     traversals = []
-    for index, slot in enumerate(policy.manifest.slots):
+    for index, slot in enumerate(mean_slots(policy.manifest)):
         moved = np.tile(start, (TRAVERSAL_STEPS, 1))
         low, high = np.quantile(latents[:, index], [0.01, 0.99])
         moved[:, index] = np.linspace(low, high, TRAVERSAL_STEPS)

@@ -11,14 +11,14 @@ from acci_deploy import Policy
 from acci_deploy.bundle import Bundle
 from acci_deploy.manifest import Manifest
 from acci_train.evaluation.running import drive, open_case
-from acci_train.explanation.samples import draw_shifts
+from acci_train.explanation.samples import VARIANCE, draw_shifts
 from acci_train.tasks import Task
 
 
 class FrozenPolicy(Policy):
-    def __init__(self, bundle: Bundle, means: np.ndarray) -> None:
+    def __init__(self, bundle: Bundle) -> None:
         super().__init__(bundle)
-        self._means = means
+        self._means = np.array(bundle.manifest.reference.latent_mean)
         self.frozen: list[int] = []
 
     def encode(self, frame: np.ndarray) -> tuple[np.ndarray, float | None]:
@@ -45,17 +45,19 @@ class Loss:
 
 
 def group_slots(manifest: Manifest) -> dict[str, list[int]]:
-    """A colour's three latents are frozen together, and so are an angle's cosine and sine."""
-    joints = {index: joint.name for joint in manifest.joints for index in joint.slots}
+    """Frozen together: a colour's three latents, an angle's cosine and sine, and a mean and its variance."""
+    owners = {owner.name for owner in manifest.joints} | {owner.name for owner in manifest.factors}
     groups: dict[str, list[int]] = {}
     for index, slot in enumerate(manifest.slots):
-        groups.setdefault(joints.get(index) or slot.factor or slot.name, []).append(index)
+        name = slot.name.removesuffix(VARIANCE)
+        stem = name.rpartition(".")[0]
+        groups.setdefault(stem if stem in owners else name, []).append(index)
     return groups
 
 
-def freeze_each(bundle: Bundle, task: Task, means: np.ndarray, episodes: int) -> Iterator[Loss]:
+def freeze_each(bundle: Bundle, task: Task, episodes: int) -> Iterator[Loss]:
     """First nothing, then each slot. The factors vary between episodes, or their slots would be idle."""
-    policy, case = FrozenPolicy(bundle, means), partial(draw_shifts, bundle.manifest, task)
+    policy, case = FrozenPolicy(bundle), partial(draw_shifts, bundle.manifest, task)
 
     def returns(frozen: list[int]) -> np.ndarray:
         policy.frozen, totals = frozen, []

@@ -47,7 +47,7 @@ def over_seeds(curves: list[np.ndarray], grid: np.ndarray) -> np.ndarray:
 
 
 def _learning_curves(rows: list[Row]) -> list[Chart]:
-    curves = {row.variant: [np.array(run.curve) for run in row.runs.values() if run.curve] for row in rows}
+    curves = {row.variant: [_thinned(run.curve) for run in row.runs.values() if run.curve] for row in rows}
     names = [name for name in curves if curves[name]]
     charts, levels = [], {row.solved_return: "solved" for row in rows}
     for first in range(0, len(names), LINES_A_CHART):
@@ -68,6 +68,13 @@ def _learning_curves(rows: list[Row]) -> list[Chart]:
                 )
             )
     return charts
+
+
+def _thinned(curve: list[tuple[float, float, float]]) -> np.ndarray:
+    """A long run's episodes are averaged in blocks, where picking some would show only their noise."""
+    return np.array(
+        [block.mean(0) for block in np.array_split(np.array(curve), min(len(curve), CURVE_POINTS))]
+    )
 
 
 def _as_json(row: Row) -> dict[str, object]:
