@@ -15,7 +15,7 @@ demo: setup
 	@echo "Watch it: $(RUN)/pybullet.gif"
 
 test: setup
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,10 +1,20 @@
 """The command-line verbs that need the `train` extra. Each imports its libraries only when it runs."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-
 import typer
 
+from acci_train.commands import (
+    adapt,
+    controllable,
+    diagnose,
+    evaluate,
+    explain,
+    init,
+    preview,
+    record,
+    sweep,
+    train,
+)
+
 app = typer.Typer()
-for module in iter_modules(__path__):
-    app.add_typer(import_module(f"{__name__}.{module.name}").app)
+for module in (init, preview, train, evaluate, record, diagnose, adapt, explain, sweep, controllable):
+    app.add_typer(module.app)
