@@ -2,13 +2,11 @@
 
 import math
 from pathlib import Path
-from statistics import mean
 from typing import Annotated
 
 import typer
 
 from acci_deploy.errors import UserError
-from acci_deploy.settings import suggest
 
 app = typer.Typer()
 verbs = typer.Typer(no_args_is_help=True)
@@ -82,6 +80,9 @@ def split(
 def _run(
     world: str, model: str | None, recipe: str, seed: int, out: Path, reward_task: bool, overwrite: bool
 ) -> None:
+    from statistics import mean
+
+    from acci_deploy.settings import suggest
     from acci_train.controllable.grid.settings import load_recipe
 
     settings, out = load_recipe(recipe), out.expanduser()
