@@ -1,5 +1,7 @@
 """Every built-in recipe, shrunk to seconds, on a task that one frame solves."""
 
+from statistics import fmean
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,7 @@ from acci_deploy import Policy
 from acci_deploy.errors import UserError
 from acci_train import hardware, training
 from acci_train.export import export_bundle
+from acci_train.playing import usual_returns
 from acci_train.recipes import load_recipe
 from acci_train.run import Run
 from acci_train.tasks import load_task
@@ -47,26 +50,42 @@ def block(tmp_path_factory):
 
 def shrunk(name, *changes):
     """Smaller and shorter, with the recipe's own networks, losses and stages."""
-    schedule = load_recipe(name).schedule
-    sizes = {
-        "schedule": {
-            "iterations": 4,
-            "warmup_iterations": min(2, schedule.warmup_iterations),
-            "scouting_iterations": min(1, schedule.scouting_iterations),
-            "held_out_scenes": 128,
-        },
-        "vae": {"channels": [4] * 4, "latents": 6, "updates": 10, "pairs": 8, "fresh_scenes": 30},
-        "sac": {"updates": 25, "batch_size": 16, "hidden": 32, "learning_rate": 0.005, "discount": 0.3},
-        "collection": {"robots": 12, "test_robots": 0, "steps": 5, "episode_steps": 3, "random_steps": 60},
-        "randomization": {"every": 1},
-    }
-    smaller = [f"{section}.{key}={value}" for section, keys in sizes.items() for key, value in keys.items()]
-    return load_recipe(name, [*smaller, "sac.start_temperature=0.01", "sac.actor_every=1", *changes])
+    recipe = load_recipe(name)
+    schedule, updates = recipe.schedule, 30 if recipe.sac.trains_encoder or not recipe.sees_pixels else 70
+    smaller = f"""
+        schedule.iterations=4 schedule.cooling_share=0.5 schedule.held_out_scenes=128 randomization.every=1
+        schedule.warmup_iterations={min(2, schedule.warmup_iterations)}
+        schedule.scouting_iterations={min(1, schedule.scouting_iterations)}
+        vae.channels=[8,8,8,8] vae.latents=6 vae.base_capacity={3 * recipe.vae.variational}
+        vae.learning_rate=3e-3 vae.updates={updates} vae.pairs=8 vae.fresh_scenes=30
+        sac.updates={updates} sac.batch_size=16 sac.hidden=32 sac.learning_rate=3e-3 sac.actor_every=1
+        sac.discount=0.3 sac.start_temperature=0.03 collection.random_steps=60
+        collection.robots=24 collection.test_robots=0 collection.steps=5 collection.episode_steps=3
+    """
+    return load_recipe(name, [*smaller.split(), *changes])
 
 
 def trained(task, recipe):
     trainer = Trainer(task, recipe, 0, CPU)
     return trainer, list(trainer.iterate(cores=1))
+
+
+# Left out are the rows that differ from one of these in a weight or a decoder alone, as each takes seconds.
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sac-ae",
+        "sac-vae",
+        "darla",
+        "thesis-collective-bernoulli",
+        "thesis-100",
+        "acci-pairs",
+        "sac-state-thesis",
+    ],
+)
+def test_a_recipe_learns_a_trivial_task(block, name):
+    trainer, _ = trained(block, shrunk(name))
+    assert fmean(usual_returns(trainer, 16)) > -1
 
 
 @pytest.mark.parametrize(("name", "row"), TABLE_5_2.items())
@@ -88,7 +107,7 @@ def test_a_row_has_the_thesis_s_settings(name, row):
 
 @pytest.mark.parametrize("name", ["thesis-collective-mse", "darla"])
 def test_a_plain_vae_resumes_exactly_and_exports(block, name, tmp_path):
-    recipe = shrunk(name, "sac.updates=2", "vae.updates=2", "sac.kept_steps=100")
+    recipe = shrunk(name, "sac.updates=2", "vae.updates=2", "sac.kept_steps=100", "collection.robots=12")
     run, (whole, _) = Run.create(tmp_path / "run", block, recipe, 0), trained(block, recipe)
     for _ in range(recipe.schedule.length):
         trainer = run.restore(CPU)
