@@ -6,6 +6,7 @@ Runs are kept in FOLDER. Nothing else should use the machine meanwhile.
 """
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -14,7 +15,6 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 ROBOT_ACCI = Path(sys.executable).with_name("robot-acci")
-TWO_CORES = ["taskset", "--cpu-list", "0,1"]
 UPDATES, TIMED_UPDATES = 600, 20
 TARGET, MOST_STEPS, STEPS_BETWEEN_TESTS = 200, 60_000, 1000
 
@@ -49,15 +49,20 @@ def time_to_200(folder: Path) -> Row:
 
 def scaling(folder: Path) -> dict[int, float]:
     """Seconds an iteration of the default recipe, on one core and on two."""
-    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+    return {cores: _in_own_process("iteration_seconds", cores) for cores in (1, 2)}
 
-    seconds = {}
-    for cores in (1, 2):
-        run = folder / f"cores-{cores}"
-        _train(run, "--scale", "0.06", prefix=["taskset", "--cpu-list", f"0-{cores - 1}"])
-        clock = [event.value for event in EventAccumulator(str(run)).Reload().Scalars("time/seconds")]
-        seconds[cores] = (clock[-1] - clock[1]) / len(clock[2:])
-    return seconds
+
+def iteration_seconds():
+    import torch
+
+    from acci_train.recipes import load_recipe
+    from acci_train.tasks import load_task
+    from acci_train.trainer import Trainer
+
+    recipe = load_recipe(changes=["schedule.warmup_iterations=0", "randomization.start_width=1"])
+    reports = Trainer(load_task("cartpole"), recipe, 0, torch.device("cpu")).iterate()
+    next(reports)
+    return median(_seconds(next, reports) for _ in range(3))
 
 
 def pixel_update_seconds():
@@ -97,17 +102,20 @@ def state_seconds_to_target():
     return seconds, model.num_timesteps
 
 
-def _train(run, *options, prefix=TWO_CORES):
-    command = [*prefix, ROBOT_ACCI, "train", "--device", "cpu", "--out", run, *options]
+def _train(run, *options):
+    command = [*_pinned(2), ROBOT_ACCI, "train", "--device", "cpu", "--out", run, *options]
     return _seconds(subprocess.run, command, check=True, stdout=sys.stderr)
 
 
-def _in_own_process(function):
-    """So that a peer's threads are its own, on the same two cores."""
-    code = f"import json, {Path(__file__).stem} as peer; print(json.dumps(peer.{function}()))"
-    return json.loads(
-        subprocess.check_output([*TWO_CORES, sys.executable, "-c", code], cwd=Path(__file__).parent)
-    )
+def _in_own_process(function, cores=2):
+    """So that its threads are its own."""
+    code = f"import json, {Path(__file__).stem} as timed; print(json.dumps(timed.{function}()))"
+    command = [*_pinned(cores), sys.executable, "-c", code]
+    return json.loads(subprocess.check_output(command, cwd=Path(__file__).parent))
+
+
+def _pinned(cores):
+    return ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))]
 
 
 def _seconds(function, *arguments, **options):

@@ -67,7 +67,7 @@ class Trainer:
 
     @cached_property
     def vision(self) -> Vision:
-        """Made on first use, which a recipe that reads the true state never makes of it."""
+        """Made on first use, so that a recipe that reads the true state needs no renderer."""
         rng = np.random.default_rng([self.seed, 0, 4])
         return Vision(self.task, self.slots, self.randomization, self.recipe.vae, self.device, rng)
 
@@ -115,9 +115,7 @@ class Trainer:
         if isinstance(eyes, FrameEyes):
             progress.cool(self.agent.sac.optimizers, done)
             episodes = self.agent.collect(done, rng)
-            return episodes, *(
-                learn_jointly(self.agent, eyes, self.vision, rng) if self.agent.ready else ({}, [])
-            )
+            return episodes, *learn_jointly(self.agent, eyes, self.vision, rng)
         return self._side_by_side(other_cores, rng)
 
     def _act(self, agent: Agent, rng: np.random.Generator) -> Work:

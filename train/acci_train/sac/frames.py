@@ -79,6 +79,8 @@ def learn_jointly(
     agent: Agent, eyes: FrameEyes, vision: Vision, rng: np.random.Generator
 ) -> tuple[dict[str, float], list[Lesson]]:
     """Lines 13 to 17 of Algorithm 3: each batch updates the policy, then the VAE."""
+    if not agent.ready:
+        return {}, []
     sac, buffer, settings = agent.sac, agent.buffer, agent.sac.settings
     terms: dict[str, Tensor] = {}
     lessons, shape = [], (settings.updates, settings.batch_size)
