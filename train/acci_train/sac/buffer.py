@@ -31,7 +31,7 @@ class ReplayBuffer:
         """Room for about `capacity` steps, of as many robots as `example` has rows."""
         first = next(iter(example.values()))
         self._robots, self._history, self.device = len(first), history, first.device
-        self._size = size = (capacity // self._robots + history + 1) * self._robots
+        self._size = size = (max(2, capacity // self._robots) + history + 1) * self._robots
         self._columns = {name: rows.new_empty(size, *rows.shape[1:]) for name, rows in example.items()}
         self._notes = {
             "age": np.zeros(size, np.int32),
