@@ -37,7 +37,7 @@ def connected(address: str | None) -> Iterator[list[dict[str, float]]]:
 
         try:
             ray.init(**options, logging_level=logging.ERROR, log_to_driver=False)
-        except (ConnectionError, RuntimeError, ValueError) as error:
+        except Exception as error:  # A start that times out on a busy machine raises nothing narrower.
             where = f"join the cluster at {address}" if address else "start"
             raise UserError(f"Ray cannot {where}: {error}") from None
         stack.callback(ray.shutdown)
