@@ -101,7 +101,7 @@ def headline(verdict: Verdict, findings: list[Finding], returns: Returns | None)
             sentences.append(f"{state(finding)}, which costs {cost}.")
     if names := [finding.name for finding in harmless if finding not in noted]:
         ending, too = "s" * (len(names) == 1), " too" * (verdict == "failed" or bool(noted))
-        sentences.append(f"{_listed(names)} differ{ending}{too}, and cost{ending} nothing.")
+        sentences.append(f"{listed(names)} differ{ending}{too}, and cost{ending} nothing.")
     return " ".join(sentences)
 
 
@@ -122,7 +122,7 @@ def advice(verdict: Verdict, findings: list[Finding], returns: Returns | None) -
     reasons = dict.fromkeys(finding.note for finding in findings if finding.value is None)
     for reason in reasons:
         names = [finding.name for finding in findings if finding.value is None and finding.note == reason]
-        lines.append(f"{_listed(names)} {'is' if len(names) == 1 else 'are'} unknown: {reason}.")
+        lines.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} unknown: {reason}.")
     return lines
 
 
@@ -130,7 +130,8 @@ def _cost(finding: Finding, returns: Returns) -> str:
     if finding.return_lost > returns.usual > 0:
         left = returns.usual - finding.return_lost
         return f"all of the return, taking it from {returns.usual:.0f} to {left:.0f}"
-    return f"about {float(f'{finding.return_lost:.2g}'):g} of {returns.usual:.0f} return"
+    cost = f"about {float(f'{finding.return_lost:.2g}'):g} of {returns.usual:.0f} return"
+    return cost + ", though little by itself" * ((finding.lost_alone or 0) < finding.return_lost / 4)
 
 
 def cure(finding: Finding) -> str:
@@ -152,5 +153,5 @@ def _is_reversed(finding: Finding) -> bool:
     return finding.name == "motor.gain" and (finding.value or 0) < 0
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
