@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from acci_deploy.bundle import Bundle
@@ -117,3 +119,15 @@ def test_one_launch_command_starts_the_simulated_robot_and_drives_it(ros, instal
         ros.signal("launch", signal.SIGINT)
         assert ros.exit_code("launch") == 0
     assert ros.log("launch").count("process has finished cleanly") == 3
+
+
+def test_a_simulation_that_falls_behind_drops_time(example_bundle):
+    from acci_train.rigs import open_rig
+    from acci_train.tasks import load_task
+
+    simulation = runpy.run_path(str(ROOT / "ros2_ws/src/acci_bridge/acci_bridge/simulation.py"))["Simulation"]
+    with open_rig(load_task(example_bundle / "task" / "task.yaml"), "pybullet") as rig:
+        running = simulation(rig, 0.0, print)
+        running.command(np.array([30.0]), 0.0)
+        running.frame(3600.0)
+        assert 0.01 < rig.qpos[0] < 0.5  # A quarter of a second's push, not an hour's.

@@ -7,6 +7,9 @@ import numpy as np
 
 from acci_train.rigs import Rig
 
+# On a machine too slow for real time, each catching up would take longer than the last, so time is dropped.
+_MOST_LAG_S = 0.25
+
 
 class Simulation:
     """Holds each command until the next, as a forward controller does. Times are in seconds.
@@ -40,14 +43,16 @@ class Simulation:
         self._in_flight.append((now + self._rig.delay, action))
 
     def _run_until(self, end: float) -> None:
+        dropped = max(0.0, end - self._time - _MOST_LAG_S)
+        self._time, self._score_time = self._time + dropped, self._score_time + dropped
         while self._time < end:
             due = self._in_flight[0][0] if self._in_flight else np.inf
-            stop = min(end, due, self._score_time)
+            stop = max(self._time, min(end, due, self._score_time))
             self._rig.advance(stop - self._time)
             self._time = stop
-            if stop == due:
+            if stop >= due:
                 self._rig.apply(self._in_flight.popleft()[1])
-            if stop == self._score_time:
+            if stop >= self._score_time:
                 self._score()
 
     def _score(self) -> None:
