@@ -45,16 +45,22 @@ def assert_unexplained(diagnosis, out):
     assert "<img" in (out / "report.html").read_text()
 
 
-@pytest.mark.parametrize("scene", ["room", "black"])
+@pytest.mark.parametrize("scene", ["room", "black", "quarters"])
 def test_a_picture_without_the_robot_is_unexplained(recorded, example_bundle, tmp_path, scene):
     picture = draw_room(np.random.default_rng(1), (128, 128)) * (scene == "room")
+    if scene == "quarters":  # A rail with nothing on it would fit the seam.
+        picture = (
+            np.uint8([[[255, 0, 0], [255, 255, 0]], [[0, 170, 119], [51, 51, 51]]])
+            .repeat(64, 0)
+            .repeat(64, 1)
+        )
     bag = recorded(spoil=lambda frame: picture, steps=3)
     assert_unexplained(diagnose(Source(bag), Policy.load(example_bundle), tmp_path / "out"), tmp_path / "out")
 
 
 @pytest.mark.parametrize(
     ("name", "topic"),
-    [("fiducials_board_611.bag", None), ("ros_numpy_test.bag", "/image"), ("ait_images.bag", None)],
+    [("fiducials_board_611.bag", None), ("ctu_raw.bag", "/spot/camera/hand_mono/image")],
 )
 def test_a_public_bag_is_unexplained(public_data, example_bundle, tmp_path, name, topic):
     source = Source(public_data / "bags" / name, topic)

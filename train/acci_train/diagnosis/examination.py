@@ -10,7 +10,7 @@ from acci_deploy.bundle import TASK_FILE
 from acci_deploy.errors import UserError
 from acci_deploy.progress import progress_bar
 from acci_train.diagnosis import wording
-from acci_train.diagnosis.findings import Diagnosis, Returns, Verdict, rank, recorded_return
+from acci_train.diagnosis.findings import Diagnosis, Finding, Returns, Verdict, rank, recorded_return
 from acci_train.diagnosis.fit.robot import Fit, fit_robot
 from acci_train.diagnosis.footage import Footage, Source, read_footage
 from acci_train.diagnosis.measurements import Survey
@@ -44,34 +44,15 @@ def examine(source: Source, policy: Policy, material_share: float = MATERIAL_SHA
         footage = read_footage(source, policy, EPISODES_READ * task.settings.episode_steps * task.period)
         fit = fit_robot(footage, task, policy)
     survey = Survey(task, policy.manifest, footage, fit)
-    measurements = list(survey.measurements.values())
-
-    verdict: Verdict = "unexplained"
-    findings, returns, notes = rank(measurements, {}, inf, 0), None, list(footage.notes)
     if fit.is_found:
         episodes = count(1)
         with closing(twin_stage(task)) as stage, progress_bar("Pricing the factors", 0) as advance_to:
             pricing = Pricing(policy, stage, survey, material_share, lambda: advance_to(next(episodes)))
-            returns = Returns(
-                pricing.usual_return, pricing.fitted_return, recorded_return(task, footage, fit)
-            )
-            if _is_worse_than_its_fit(returns, pricing.material, fit):
-                pricing.look_harder()
-                notes.append(AT_WORST)
-            prices = pricing.prices()
-        # Whatever the simulator says, no factor cost a robot that did well more than that robot lost.
-        lost = returns.usual - (pricing.fitted_return if returns.recorded is None else returns.recorded)
-        did_well = lost < 0.8 * pricing.material
-        most_lost = (lost if lost > RESOLUTION * abs(returns.usual) else 0) if did_well else inf
-        if AT_WORST in notes and returns.recorded is not None:
-            most_lost = lost
-        findings = rank(measurements, prices, pricing.material, most_lost)
-        if any(finding.failed for finding in findings):
-            verdict = "failed"
-        elif lost < pricing.material:
-            verdict = "sound" if fit.is_tracked else "unexplained"
-        elif pricing.fitted_return < returns.usual - min(pricing.material, lost / 2):
-            verdict = "marginal"
+            recorded = recorded_return(task, footage, fit)
+            verdict, findings, returns, notes = _judge(survey, pricing, recorded, fit.is_tracked)
+    else:
+        verdict, returns, notes = "unexplained", None, []
+        findings = rank(survey.measurements.values(), {}, inf, 0)
 
     diagnosis = Diagnosis(
         verdict,
@@ -81,18 +62,41 @@ def examine(source: Source, policy: Policy, material_share: float = MATERIAL_SHA
         returns,
         round(fit.picture.match, 3),
         (round(float(footage.seconds[0]), 3), round(float(footage.seconds[-1]), 3)),
-        notes,
+        [*footage.notes, *notes],
     )
     return Examination(task, policy, footage, fit, survey, diagnosis)
 
 
-def _is_worse_than_its_fit(returns: Returns, material: float, fit: Fit) -> bool:
+def _judge(
+    survey: Survey, pricing: Pricing, recorded: float | None, is_tracked: bool
+) -> tuple[Verdict, list[Finding], Returns | None, list[str]]:
+    """Weighs what the simulator says against what the recorded robot did."""
+    returns, material = Returns(pricing.usual_return, pricing.fitted_return, recorded), pricing.material
     fitted_loss = returns.usual - returns.fitted
-    if returns.recorded is None:
+    if recorded is None:
         # A joint that the fit can hardly see is likely lost on the policy too.
-        return not fit.is_tracked and fitted_loss < material
-    loss = returns.usual - returns.recorded
-    return loss >= material and fitted_loss < max(1.3 * material, loss / 2)
+        is_worse = not is_tracked and fitted_loss < material
+    else:
+        loss = returns.usual - recorded
+        is_worse = loss >= material and fitted_loss < max(1.3 * material, loss / 2)
+    if is_worse:
+        pricing.look_harder()
+    prices = pricing.prices()
+
+    # No factor cost a robot that did well more than that robot lost, and nor did one priced at its worst.
+    lost = returns.usual - (pricing.fitted_return if recorded is None else recorded)
+    is_capped = lost < 0.8 * material or (is_worse and recorded is not None)
+    most_lost = lost * (lost > RESOLUTION * abs(returns.usual)) if is_capped else inf
+    findings = rank(survey.measurements.values(), prices, material, most_lost)
+
+    verdict: Verdict = "unexplained"
+    if any(finding.failed for finding in findings):
+        verdict = "failed"
+    elif lost < material:
+        verdict = "sound" if is_tracked else "unexplained"
+    elif pricing.fitted_return < returns.usual - min(material, lost / 2):
+        verdict = "marginal"
+    return verdict, findings, returns, [AT_WORST] * is_worse
 
 
 def twin_stage(task: Task) -> Stage:

@@ -1,5 +1,6 @@
 """A diagnosis: the factors ranked by cost, and the verdict. It is `diagnosis.json`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -70,7 +71,7 @@ def recorded_return(task: Task, footage: Footage, fit: Fit) -> float | None:
 
 
 def rank(
-    measurements: list[Measurement], prices: dict[str, Price], material: float, most_lost: float
+    measurements: Iterable[Measurement], prices: dict[str, Price], material: float, most_lost: float
 ) -> list[Finding]:
     """Costliest first, and of those that cost the same, the furthest from training."""
 

@@ -4,6 +4,7 @@ import math
 
 from acci_train.diagnosis.blunders import COVERED, FLIPPED, MIRRORED, RATE, SWAPPED, UPSIDE_DOWN
 from acci_train.diagnosis.findings import Finding, Returns, Verdict
+from acci_train.diagnosis.fit.robot import NEVER_MOVED
 from acci_train.tasks.factors import MOTION
 
 ADAPT = "run `robot-acci adapt`"
@@ -114,6 +115,8 @@ def advice(verdict: Verdict, findings: list[Finding], returns: Returns | None) -
     lines = [cure(finding) for finding in findings if finding.failed or finding.name in BLUNDERS]
     if verdict == "marginal":
         lines += [cure(finding) for finding in findings if finding.return_lost or finding.outside_training]
+    elif any(finding.note == NEVER_MOVED for finding in findings):
+        lines.append("Check that the node is armed, and that the drive has power and gets the commands.")
     elif verdict == "unexplained":
         lines.append(
             "Compare the model's masses, friction and lengths with the robot's, and record a second attempt: "

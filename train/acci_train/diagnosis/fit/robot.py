@@ -28,10 +28,11 @@ from acci_train.tasks import Task
 
 # In nudges: a position known no better is not shown, a path no longer stood still, and no joint leaps.
 MOST_DOUBT, LEAST_TRAVEL, LEAP = 0.6, 3, 6
-# Anything still has some blob that a few strokes resemble, so it must match more closely.
+# Anything still has some blob that a few strokes resemble, so every part must show, and closely.
 FOUND_AT_REST = 0.93
 # Matches this close are equally good.
 SAME_MATCH = 0.03
+NEVER_MOVED = "the robot never moved"
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ class Fit:
 
     @property
     def is_found(self) -> bool:
-        return self.picture.match > (FOUND if self.has_moved else FOUND_AT_REST)
+        if self.has_moved:
+            return self.picture.match > (FOUND if self.is_tracked else PROMISING)
+        is_whole = self.is_tracked and bool(self.layers.sum((1, 2)).mean(0).min() > 1)
+        return is_whole and self.picture.match > FOUND_AT_REST
 
     @property
     def is_reversed(self) -> bool:
@@ -164,7 +168,7 @@ def _response(motion: Motion | None, footage: Footage) -> Response | str:
     if footage.commands is None:
         return "the recording has no commands"
     if motion is None:
-        return "the robot never moved"
+        return NEVER_MOVED
     if not motion.is_usable:
         return "the robot is seldom both in full view and clear of its end stops"
     if (response := motion.response(footage.commands)) is None:
