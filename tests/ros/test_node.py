@@ -105,8 +105,14 @@ def test_bad_frames_are_counted_and_the_node_carries_on(ros, swing):
     ]
     for count, message in enumerate(bad, 1):
         ros.publish("/image", ros.stamped(message))
-        status = ros.until_status("camera", "frames unreadable", str(count))
-    assert "'hsv'" in status["message"]
+        ros.until_status("camera", "frames unreadable", str(count))
+
+    def names_the_encoding():
+        # The status tells of the last second, which on a busy machine may hold no frame.
+        ros.publish("/image", ros.stamped(bad[-1]))
+        return "'hsv'" in ros.status("camera")["message"]
+
+    ros.until(names_the_encoding, pause=0.1)
     own, _ = ros.show(swing[:1])[0].action
     command = ros.until(lambda: [m for m in ros.messages(ros.command_topic) if m.effort[0]])[0]
     assert (command.name, list(command.effort)) == (["slide"], [own])

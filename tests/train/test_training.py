@@ -92,9 +92,7 @@ def test_export_gives_the_same_bundle_again(robot_acci, finished, tmp_path):
 
 def test_export_refuses_actions_that_are_scaled_wrongly(finished, monkeypatch, tmp_path):
     forward = ActorGraph.forward
-    monkeypatch.setattr(
-        ActorGraph, "forward", lambda self, latents, actions: forward(self, latents, actions) / 100
-    )
+    monkeypatch.setattr(ActorGraph, "forward", lambda self, *histories: forward(self, *histories) / 100)
     with pytest.raises(UserError, match="exported action differs"):
         export_bundle(Run.open(finished).restore(CPU), tmp_path / "bundle")
     assert not list(tmp_path.iterdir())

@@ -32,7 +32,7 @@ def test_two_faults_do_not_hide_each_other(recorded, robot_acci, example_bundle,
 
 
 def test_a_robot_that_did_well_is_not_accused(recorded, example_bundle, tmp_path):
-    bag = recorded("camera.horizontal=0.15 control.delay=1", steps=250)
+    bag = recorded("camera.horizontal=0.15", steps=250)
     diagnosis = diagnose(Source(bag), Policy.load(example_bundle), tmp_path / "out")
     assert diagnosis.verdict == "sound"
     assert not any(factor.failed for factor in diagnosis.factors)

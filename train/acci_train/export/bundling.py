@@ -17,7 +17,9 @@ from acci_train.trainer import Trainer
 def export_bundle(trainer: Trainer, folder: Path, overwrite: bool = False) -> float:
     """Gives the return of the MuJoCo episode on which the bundle was checked."""
     task, slots, settings = trainer.task, trainer.slots, trainer.recipe.observation
-    vae, actor = copy.deepcopy(trainer.vision.vae).cpu(), copy.deepcopy(trainer.agent.sac.actor).cpu()
+    # The task is shared, since one with Python rewards cannot be copied.
+    vae = copy.deepcopy(trainer.vision.vae, {id(task): task}).cpu()
+    actor = copy.deepcopy(trainer.agent.sac.actor).cpu()
     vae.encoder.use_bfloat16 = False
     encoder = EncoderGraph(vae, slots).eval()
     described = describe(trainer, encoder, trainer.recipe.schedule.held_out_scenes)
