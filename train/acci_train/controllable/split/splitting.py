@@ -15,6 +15,7 @@ COMMANDED_ABOVE = 0.3
 LEAST_SHARE = 0.003
 # A part is solid if this much of it is at least three pixels thick. The others are rims and specks.
 SOLID_SHARE = 0.3
+SAME_HUE_DEG = 4
 # Solid parts are one body if they come within REACH pixels in this share of the frames that show both.
 JOINED_SHARE, REACH = 0.9, 3
 
@@ -69,7 +70,11 @@ def split_frames(frames: np.ndarray, commands: np.ndarray) -> Split:
 def _thick_pixels(parts: Parts) -> tuple[np.ndarray, np.ndarray]:
     """Where each part is thick (parts, frames, height, width), and which parts are solid."""
     masks = [parts.labels == part for part in range(len(parts.colors))]
-    thick = np.stack([_morph(mask, cv2.MORPH_OPEN, 3) for mask in masks])
+    # Shading cuts one link into thin parts of one hue, which are thick only together.
+    hues = parts.colors / (np.linalg.norm(parts.colors, axis=1, keepdims=True) + 1e-9)
+    alike = (hues @ hues.T > np.cos(np.radians(SAME_HUE_DEG))) | np.eye(len(hues), dtype=bool)
+    links = (np.any([mask for mask, is_alike in zip(masks, row) if is_alike], axis=0) for row in alike)
+    thick = np.stack([_morph(np.asarray(link), cv2.MORPH_OPEN, 3) & mask for link, mask in zip(links, masks)])
     return thick, np.array([kept.sum() > SOLID_SHARE * mask.sum() for kept, mask in zip(thick, masks)])
 
 
