@@ -50,9 +50,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rigs", nargs="+", choices=RIGS, default=list(RIGS))
     arguments = parser.parse_args()
-    print(
-        "| Rig | PyBullet: before | after | lowest | Fitted: before | after | Wall s | Processor s |"
-    )
+    print("| Rig | PyBullet: before | after | lowest | Fitted: before | after | Wall s | Processor s |")
     print("|---|" + "---:|" * 7)
     for name in arguments.rigs:
         path = arguments.folder / f"{name}.json"

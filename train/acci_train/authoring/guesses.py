@@ -55,8 +55,8 @@ def guess_settings(files: ModelFiles, notes: list[str]) -> dict[str, Any]:
         "joints": settings,
         "actions": actions,
         "reward": [
-            _reach(name, *span, settings[name]["start"], 1 / len(reachable))
-            for name, span in reachable.items()
+            _reach(name, low, high, settings[name]["start"], 1 / len(reachable))
+            for name, (low, high) in reachable.items()
         ],
     }
 
