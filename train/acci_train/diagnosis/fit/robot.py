@@ -32,6 +32,7 @@ MOST_DOUBT, LEAST_TRAVEL, LEAP = 0.6, 3, 6
 FOUND_AT_REST = 0.93
 # Matches this close are equally good.
 SAME_MATCH = 0.03
+TRACKED_SHARE = 0.8
 NEVER_MOVED = "the robot never moved"
 
 
@@ -139,6 +140,9 @@ def _fit_as(orientation: str | None, footage: Footage, noise: Noise, fitter: Pic
         for joint, shown in zip(path.T, sure.T)
     )
     motion = Motion(fitter.task, footage.seconds, poses, sure) if has_moved else None
+    response = _response(motion, footage)
+    if has_moved and isinstance(response, str):
+        response = _rough_response(fitter.task, footage, poses, sure) or response
     return Fit(
         picture,
         noise,
@@ -146,10 +150,10 @@ def _fit_as(orientation: str | None, footage: Footage, noise: Noise, fitter: Pic
         frames,
         layers,
         poses,
-        is_tracked=bool(sure.all(1).mean() > 0.8),
+        is_tracked=bool(sure.all(1).mean() > TRACKED_SHARE),
         has_moved=has_moved,
         moving=find_motion(scene, layers, frames, grain),
-        response=_response(motion, footage),
+        response=response,
         obeys_gravity=not (motion and motion.is_usable) or motion.obeys_gravity(),
     )
 
@@ -162,6 +166,22 @@ def _is_sure(path: np.ndarray, doubts: np.ndarray, seconds: np.ndarray) -> np.nd
         kinks = np.abs(np.diff(speeds, axis=0)) * np.median(np.diff(seconds))
         sure[1:-1] &= kinks < LEAP + 4 * np.quantile(kinks, 0.25, axis=0)
     return sure
+
+
+def _rough_response(task: Task, footage: Footage, poses: np.ndarray, sure: np.ndarray) -> Response | None:
+    """With joints that have no motor and cannot be seen taken to be at rest, which a large fault survives."""
+    unseen = sure.mean(0) < TRACKED_SHARE
+    if not unseen.any() or unseen[task.drives.joints].any():
+        return None
+    motion = Motion(task, footage.seconds, np.where(unseen, task.start, poses), sure | unseen)
+    if isinstance(response := _response(motion, footage), str):
+        return None
+    gain, delay = response.gain, response.delay
+    return replace(
+        response,
+        gain=replace(gain, doubt=gain.doubt + 0.3 * abs(gain.value)),
+        delay=replace(delay, doubt=delay.doubt + 0.4),
+    )
 
 
 def _response(motion: Motion | None, footage: Footage) -> Response | str:
