@@ -53,6 +53,12 @@ def command_values(message: Any, manifest: Manifest | None) -> list[float] | Non
     return values if values and count in (None, len(values)) else None
 
 
+def read_commands(bag: Bag, topic: str, manifest: Manifest | None) -> list[tuple[int, list[float]]]:
+    """A topic's finite commands with their log times, in order."""
+    logged = ((item.log_ns, command_values(item.message, manifest)) for item in bag.read(topic))
+    return sorted((log_ns, values) for log_ns, values in logged if values and np.isfinite(values).all())
+
+
 def _joint_commands(message: Any, actions: list[Action]) -> list[float]:
     """Each action from the field of its mode, by name. Failing that, whichever field is filled."""
     filled = list(message.effort) or list(message.velocity) or list(message.position)

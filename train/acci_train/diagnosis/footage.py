@@ -11,7 +11,7 @@ from acci_deploy.errors import UserError
 from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.manifest import Manifest
 from acci_deploy.recordings import Recording, open_recording
-from acci_deploy.recordings.commands import command_values
+from acci_deploy.recordings.commands import read_commands
 from acci_deploy.replay.schedule import Schedule
 from acci_deploy.replay.stepping import act, use_calibration
 
@@ -122,9 +122,7 @@ def _frame_map(policy: Policy, size: tuple[int, int]) -> FrameMap:
 def _read_commands(
     recording: Recording, topic: str | None, manifest: Manifest
 ) -> tuple[np.ndarray, np.ndarray]:
-    logged = recording.bag.read(topic) if recording.bag and topic else ()
-    rows = [(item.log_ns, command_values(item.message, manifest)) for item in logged]
-    usable = sorted((log_ns, values) for log_ns, values in rows if values and np.isfinite(values).all())
+    usable = read_commands(recording.bag, topic, manifest) if recording.bag and topic else []
     values = np.reshape([values for _, values in usable], (-1, len(manifest.actions)))
     return np.array([log_ns for log_ns, _ in usable], np.int64), values
 

@@ -9,7 +9,7 @@ import numpy as np
 from acci_deploy.errors import UserError
 from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.recordings import Recording, open_recording
-from acci_deploy.recordings.commands import choose_commands, command_values
+from acci_deploy.recordings.commands import choose_commands, read_commands
 
 SHORT_SIDE, LEAST_FRAMES = 96, 50
 # A faster camera keeps every second or third frame, which stay evenly spaced as a pacer's would not.
@@ -76,10 +76,7 @@ def _read_commands(recording: Recording, name: str | None) -> tuple[np.ndarray, 
     if (bag := recording.bag) is None:
         raise UserError(f"{recording.path} is a video. A split needs a bag with the robot's commands in it.")
     topic = choose_commands(bag, name, None)
-    logged = (
-        [(item.log_ns, command_values(item.message, None)) for item in bag.read(topic.name)] if topic else []
-    )
-    usable = sorted((log_ns, values) for log_ns, values in logged if values and np.isfinite(values).all())
+    usable = read_commands(bag, topic.name, None) if topic else []
     if not usable:
         raise UserError(f"Found no commands in {recording.path}. Name their topic with --command-topic.")
     logs_ns, rows = zip(*(each for each in usable if len(each[1]) == len(usable[-1][1])))
