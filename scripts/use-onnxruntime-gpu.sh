@@ -10,4 +10,4 @@ trap 'rm -rf "$wheels"' EXIT
 # The two wheels own the same files, so both must go before one comes back.
 "$python" -m pip uninstall -q -y onnxruntime onnxruntime-gpu
 "$python" -m pip install -q "$wheels"/*.whl
-"$python" -c "import onnxruntime; print('Providers:', *onnxruntime.get_available_providers())"
+ORT_DISABLE_TELEMETRY=1 "$python" -c "import onnxruntime; print('Providers:', *onnxruntime.get_available_providers())"

@@ -1,13 +1,17 @@
 """ONNX Runtime sessions on exactly the provider that was asked for."""
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from acci_deploy.errors import UserError
+
+# Its official wheels report to Microsoft, unless they are told not to before they start.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 SHORT_NAMES = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _TRIAL_RUNS = 30
