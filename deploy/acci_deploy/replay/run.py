@@ -42,8 +42,6 @@ def replay(
         raise UserError(f"{path} would be replaced by its own replay. Choose another --out.")
     policy = Policy.load(bundle, provider, camera)
     with staged(out, OUTPUTS, overwrite) as scratch, open_recording(path, topic) as recording:
-        if command_topic and recording.bag is None:
-            raise UserError(f"{path} is a video, which has no topics. Leave out --command-topic.")
         calibration = (
             str(camera) if camera else use_calibration(policy, recording) if use_camera_info else None
         )

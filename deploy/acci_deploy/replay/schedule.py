@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from acci_deploy.errors import UserError
 from acci_deploy.joint_states import JointStates
 from acci_deploy.manifest import Manifest
 from acci_deploy.pacing import FramePacer
@@ -51,6 +52,9 @@ class Schedule:
         self.recording = recording
         self._manifest = manifest
         bag = recording.bag
+        if bag is None and (command_topic or joint_topic):
+            option = "--command-topic" if command_topic else "--joint-topic"
+            raise UserError(f"{recording.path} is a video, which has no topics. Leave out {option}.")
         commands = bag and choose_commands(bag, command_topic, manifest)
         self.command_topic = commands.name if commands else None
         self.step_topic = find_step_topic(bag, manifest) if bag and follow_node else None
