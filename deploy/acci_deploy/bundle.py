@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from acci_calibration.documents import DocumentError, read_text
 from acci_deploy.errors import UserError
 from acci_deploy.manifest import FORMAT_VERSION, Manifest
 from acci_deploy.settings import validate
@@ -29,8 +31,7 @@ class Bundle:
         manifest = _read_manifest(folder)
         for name in sorted({*NETWORKS, *manifest.files}):
             path = folder / name
-            if Path(name).is_absolute() or ".." in Path(name).parts:
-                raise UserError(f"{folder / MANIFEST} lists {name}, which lies outside the bundle.")
+            _check_inside(folder, name)
             if not path.is_file():
                 raise UserError(f"{path} is missing. {_CURE}")
             if _sha256(path) != manifest.files.get(name):
@@ -46,8 +47,22 @@ def seal(folder: Path, manifest: Manifest) -> None:
     (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
 
+def _check_inside(folder: Path, name: str) -> None:
+    written_plainly = "\0" not in name and not Path(name).is_absolute() and ".." not in Path(name).parts
+    if not written_plainly:
+        raise UserError(f"{folder / MANIFEST} lists {name}, which lies outside the bundle.")
+    # Links are judged from the manifest's real place: `colcon build --symlink-install` links every file.
+    home = Path(os.path.realpath(folder / MANIFEST)).parent
+    if not Path(os.path.realpath(folder / name)).is_relative_to(home):
+        raise UserError(f"{folder / name} is a link that leads outside the bundle. Copy it with `cp -rL`.")
+
+
 def _sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def _read_manifest(folder: Path) -> Manifest:
@@ -57,8 +72,10 @@ def _read_manifest(folder: Path) -> Manifest:
             raise UserError(f"{folder} is a run. Its bundle is {folder / 'bundle'}.")
         raise UserError(f"{folder} is not a bundle: there is no {path}.")
     try:
-        data = json.loads(path.read_bytes())
-    except ValueError as error:
+        data = json.loads(read_text(path))
+    except DocumentError as error:
+        raise UserError(f"{path} {error}") from None
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}. {_CURE}") from None
     version = data.get("format_version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:

@@ -140,6 +140,19 @@ class Reference(Settings):
     """The share of scenes in which any meter passes its `outside`, and likewise its `edge`."""
 
 
+class Performance(Settings):
+    """How the bundle did in MuJoCo when it was exported."""
+
+    mean_return: float
+    episodes: PositiveInt
+    solved_return: float
+    """The task's."""
+
+    @property
+    def solved(self) -> bool:
+        return self.mean_return >= self.solved_return
+
+
 class Manifest(Settings):
     format_version: int
     task: str
@@ -154,6 +167,8 @@ class Manifest(Settings):
     slots: list[Slot]
     factors: list[Factor]
     reference: Reference
+    performance: Performance | None = None
+    """None if export did not record it."""
     files: dict[str, str]
     """The SHA-256 of every other file, by its path inside the bundle."""
 
@@ -166,6 +181,17 @@ class Manifest(Settings):
                         f"the joint {joint.name} reads slot {slot}, but there are {len(self.slots)}"
                     )
         return self
+
+    @property
+    def warning(self) -> str | None:
+        """What to tell whoever loads a policy that did not learn."""
+        if self.performance is None or self.performance.solved:
+            return None
+        return (
+            f"This policy did not learn its task: at export it returned {self.performance.mean_return:.1f} "
+            f"in simulation, and {self.performance.solved_return:g} solves {self.task}. "
+            "Train it for longer before it drives a robot."
+        )
 
     @property
     def input_shapes(self) -> dict[str, list[int]]:

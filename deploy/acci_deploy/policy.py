@@ -58,6 +58,8 @@ class Policy:
         self._frame_map: FrameMap | None = None
         self.use_camera(read_camera(camera) if isinstance(camera, Path | str) else camera)
         self.reset()
+        if self.manifest.warning:
+            _log.warning(f"{bundle.folder}: {self.manifest.warning}")
 
     @classmethod
     def load(

@@ -1,10 +1,13 @@
 import json
+import os
 import shutil
 
 import pytest
 
 from acci_deploy import Policy
+from acci_deploy.bundle import Bundle, seal
 from acci_deploy.errors import UserError
+from acci_deploy.manifest import Performance
 
 
 @pytest.fixture
@@ -50,3 +53,33 @@ def test_a_run_folder_points_to_its_bundle(bundle):
     bundle.rename(bundle.with_name("bundle"))
     with pytest.raises(UserError, match="is a run"):
         Policy.load(bundle.parent)
+
+
+@pytest.mark.parametrize("name", ["actor.onnx", "task"])
+def test_a_link_may_not_leave_the_bundle(bundle, name):
+    (bundle / name).symlink_to((bundle / name).rename(bundle.parent / name))
+    with pytest.raises(UserError, match="leads outside the bundle"):
+        Policy.load(bundle)
+
+
+def test_a_bundle_opens_through_links_to_itself_or_to_all_its_files(bundle, tmp_path):
+    (tmp_path / "latest").symlink_to(bundle)
+    shutil.copytree(bundle, tmp_path / "installed", copy_function=os.symlink)
+    assert Bundle.open(tmp_path / "latest").manifest == Bundle.open(tmp_path / "installed").manifest
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("[" * 100_000, "damaged"), (" " * (5 << 20), "limit")], ids=len
+)
+def test_a_manifest_beyond_the_limits_is_refused(bundle, text, message):
+    (bundle / "manifest.json").write_text(text)
+    with pytest.raises(UserError, match=message):
+        Policy.load(bundle)
+
+
+@pytest.mark.parametrize(("mean_return", "flagged"), [(-31.0, True), (200.0, False)])
+def test_a_policy_that_did_not_learn_is_flagged_when_loaded(bundle, caplog, mean_return, flagged):
+    performance = Performance(mean_return=mean_return, episodes=3, solved_return=200)
+    seal(bundle, Bundle.open(bundle).manifest.model_copy(update={"performance": performance}))
+    assert bool(Policy.load(bundle).manifest.warning) == flagged
+    assert ("did not learn its task: at export it returned -31.0" in caplog.text) == flagged

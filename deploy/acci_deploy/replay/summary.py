@@ -28,6 +28,8 @@ class FrameCounts:
 class Summary:
     recording: str
     bundle: str
+    bundle_warning: str | None
+    """Set if the policy did not learn its task."""
     topic: str | None
     frame_size: tuple[int, int]
     calibration: str | None
@@ -85,6 +87,7 @@ def summarize(
     return Summary(
         recording=str(recording.path),
         bundle=str(policy.bundle.folder),
+        bundle_warning=manifest.warning,
         topic=recording.topic,
         frame_size=recording.size,
         calibration=calibration,
