@@ -1,11 +1,11 @@
 BIN := .venv/bin
 RUN ?= runs/cartpole-0
 
-.PHONY: setup demo test lint type format build
+.PHONY: setup demo test lint type format build lock
 
 setup: .venv/ready
 
-.venv/ready: pyproject.toml scripts/setup.sh
+.venv/ready: pyproject.toml constraints.txt scripts/setup.sh
 	scripts/setup.sh
 	touch $@
 
@@ -30,4 +30,11 @@ format: setup
 	$(BIN)/ruff format .
 
 build: setup
-	$(BIN)/pip wheel -q --no-deps -w dist .
+	rm -f dist/robot_acci-*
+	$(BIN)/python -m build --quiet
+
+# Keeps each pin that still fits. UPGRADE=--upgrade moves them all. colcon and torch each choose their setuptools.
+lock:
+	uv pip compile --quiet --universal --python-version 3.10 --no-annotate $(UPGRADE) \
+		pyproject.toml scripts/ros-wheels.txt scripts/colcon.txt --all-extras --no-emit-package setuptools \
+		--custom-compile-command "make lock" --output-file constraints.txt
