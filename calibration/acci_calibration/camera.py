@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acci_calibration.errors import CalibrationError
+from acci_calibration.limits import oversize
 
 _PINHOLE_NAMES = {"", "none", "pinhole", "plumb_bob", "rational_polynomial", "radtan", "radial-tangential"}
 _FISHEYE_NAMES = {"equidistant", "equi", "fisheye", "kannala_brandt"}
@@ -31,6 +32,8 @@ class CameraModel:
     def __post_init__(self) -> None:
         if self.width <= 0 or self.height <= 0:
             raise CalibrationError(f"The image size must be positive, not {self.width}x{self.height}.")
+        if fault := oversize(self.width, self.height):
+            raise CalibrationError(f"The image size {fault}.")
         if not np.isfinite([self.fx, self.fy, self.cx, self.cy, self.skew, *self.distortion]).all():
             raise CalibrationError("The calibration holds NaN or infinity. Calibrate the camera again.")
         if self.fx <= 0 or self.fy <= 0:

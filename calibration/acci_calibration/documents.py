@@ -13,7 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import AliasEvent
 from ruamel.yaml.reader import ReaderError
 
-from acci_calibration.limits import MOST_LEVELS, MOST_TEXT_BYTES, MOST_YAML_VALUES
+from acci_calibration.limits import MOST_LEVELS, MOST_TEXT_BYTES, MOST_VALUES
 
 # A long string counts as several values, or its aliases could stand for gigabytes.
 _CHARACTERS_A_VALUE = 100
@@ -36,8 +36,14 @@ def read_text(path: Path) -> str:
         raise DocumentError(f"is not UTF-8 text at line {line}. Save it as UTF-8.") from None
 
 
-def too_deep(line: int) -> DocumentError:
-    return DocumentError(f"is nested deeper than the limit of {MOST_LEVELS} levels, at line {line}.")
+def check_extent(values: int, levels: int, line: int) -> None:
+    """Refuse a document that has come to so many values, or to such a depth, by this line."""
+    if levels > MOST_LEVELS:
+        raise DocumentError(f"is nested deeper than the limit of {MOST_LEVELS} levels, at line {line}.")
+    if values > MOST_VALUES:
+        raise DocumentError(
+            f"passes the limit of {MOST_VALUES:,} values at line {line}, with any aliases written out."
+        )
 
 
 @contextmanager
@@ -90,10 +96,4 @@ class _LimitedComposer(Composer):
     def _count(self, values: int, levels: int, line: int) -> None:
         self._values += values
         self._deepest = max(self._deepest, self._level + levels)
-        if self._deepest > MOST_LEVELS:
-            raise too_deep(line)
-        if self._values > MOST_YAML_VALUES:
-            raise DocumentError(
-                f"passes the limit of {MOST_YAML_VALUES:,} values at line {line}. "
-                "An alias counts as all that it stands for."
-            )
+        check_extent(self._values, self._deepest, line)

@@ -18,6 +18,7 @@ _STEPS_PER_PIXEL = 32
 _FLOAT32_PIXELS = 96 * 96
 # Up to this many source pixels a training pixel, OpenCV's area resize gives a plain crop's means sooner.
 _RESIZE_IS_FASTER = 4
+_FAR_PIXELS = 1e12
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,10 @@ def _footprint_corners(
     """Where the training pixels' corners fall in the frame, measured from the frame's own corner."""
     rays = training.corner_rays()
     if camera is not None:
-        return camera.scaled_to(frame_size).project(rays) + 0.5
+        # A mistyped coefficient can overflow. Such corners are simply far outside the frame.
+        with np.errstate(all="ignore"):
+            pixels = camera.scaled_to(frame_size).project(rays) + 0.5
+        return np.nan_to_num(pixels, nan=_FAR_PIXELS).clip(-_FAR_PIXELS, _FAR_PIXELS)
     scale = min(frame_size[0] / training.width, frame_size[1] / training.height)
     return rays[..., :2] * scale + np.divide(frame_size, 2)
 

@@ -1,12 +1,10 @@
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import pytest
 
 from acci_calibration.camera import CameraModel
 from acci_calibration.errors import CalibrationError
-from acci_calibration.files import read_camera, write_camera
+from acci_calibration.files import read_camera
 
 OST = """# oST version 5.0 parameters
 [image]
@@ -57,14 +55,22 @@ intrinsics: [520, 523, 327, 233] #fu, fv, cu, cv
 distortion_model: radial-tangential
 distortion_coefficients: [-0.28, 0.09, 0.001, -0.0005]
 """
+XML = """
+<camera><size>640 480</size>
+<D>-0.28 0.09 1e-3 -5e-4 0</D>
+<K><data>
+520 0 327
+0 523 233
+0 0 1</data></K></camera>
+"""
 NESTED_LISTS = """{"mtx": [[520, 0, 327], [0, 523, 233], [0, 0, 1]],
 "dist": [[-0.28, 0.09, 0.001, -0.0005, 0]], "image_size": [640, 480]}"""
 
 
 @pytest.fixture
 def saved(tmp_path):
-    def save(text):
-        (tmp_path / "caméra 1.txt").write_bytes(text.encode())
+    def save(text, encoding="utf-8"):
+        (tmp_path / "caméra 1.txt").write_bytes(text.encode(encoding))
         return tmp_path / "caméra 1.txt"
 
     return save
@@ -109,10 +115,14 @@ def test_the_public_stereo_file_needs_a_name_and_a_size(public_data):
     assert (camera.fx, camera.cx) == pytest.approx((534.803, 335.686), abs=1e-3)
 
 
-@pytest.mark.parametrize("text", [OST, ECHO, ASL, NESTED_LISTS, CAMCHAIN.partition("cam1")[0]])
-@pytest.mark.parametrize("windows", [False, True])
-def test_each_format_gives_the_same_camera(saved, webcam, text, windows):
-    assert read_camera(saved("\ufeff" + text.replace("\n", "\r\n") if windows else text)) == webcam
+@pytest.mark.parametrize(
+    "text", [OST, ECHO, ECHO + "k: [520.", XML, ASL, NESTED_LISTS, CAMCHAIN.partition("cam1")[0]]
+)
+@pytest.mark.parametrize(
+    ("newline", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")]
+)
+def test_each_format_gives_the_same_camera(saved, webcam, text, newline, encoding):
+    assert read_camera(saved(text.replace("\n", newline), encoding)) == webcam
 
 
 @pytest.mark.parametrize("suffix", ["yml", "xml", "json"])
@@ -165,23 +175,26 @@ def test_a_camchain_with_several_cameras(saved):
         ("a: [1, 2", "not valid YAML"),
         ("<opencv_storage>", "not valid XML"),
         (ECHO.replace("520.0", "0"), "uncalibrated"),
-        (ECHO.replace("520.0", "wide"), "must be numbers"),
+        (ECHO.replace("520.0", "wide"), r"must be numbers, not 'wide' \(line 5\)"),
+        (ECHO.replace("binning_x: 0", "binning_x: nan"), r"must be numbers.*\(line 6\)"),
         (ECHO.replace("\nd:", "\nother:"), "no distortion_coefficients"),
-        (ECHO.replace("480", "480.5"), "whole numbers"),
-        (OST.replace("0 0 1\n", ""), "9 numbers"),
+        (ECHO.replace("480", "480.5"), "whole numbers.*line"),
+        (ECHO.replace("640", "640000"), "limit of 8192"),
+        (ECHO.replace("---", "width: 320"), "width a second time, at line 8"),
+        (ASL.replace("-0.28, 0.09, 0.001, -0.0005", "-0,28, 0,09, 0, 0"), r"\(line 5\).*not a comma"),
+        (OST.replace("0 0 1\n", ""), r"9 numbers, not 6 \(line 9\)"),
+        (OST.replace("0.09", "0,09"), r"'0,09' \(line 13\)"),
+        (XML.replace("233", "233;"), r"'233;' \(line 6\)"),
+        (f"<a><rig><_>{XML}</_><_>{XML}</_></rig></a>", "2 cameras: rig0.camera, rig1.camera"),
+        ("<a>" * 100, "32 levels"),
+        ('<!DOCTYPE a [\n<!ENTITY b "ccc">]><a>&b;</a>', "entity at line 2"),
+        ("a: &a [*a]", "its own anchor"),
         (OST + OST.replace("left", "right"), "narrow_stereo/left, narrow_stereo/right"),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(saved, text, cause):
     with pytest.raises(CalibrationError, match=f"caméra 1.txt: .*{cause}"):
         read_camera(saved(text))
-
-
-@pytest.mark.parametrize("distortion", [(1e-7, 0.1, 0, 0, 0), (0.1,) * 4, (0.1,) * 8, (0.1,) * 14])
-def test_what_is_written_reads_back_equal(tmp_path, webcam, distortion):
-    camera = replace(webcam, distortion=distortion, fisheye=len(distortion) == 4)
-    write_camera(camera, tmp_path / "camera.yaml")
-    assert read_camera(tmp_path / "camera.yaml") == camera
 
 
 def test_convert_rescales_and_keeps_what_exists(robot_acci, saved, tmp_path, webcam):

@@ -14,7 +14,6 @@ from acci_deploy.bundle import Bundle
 from acci_deploy.calibrate.placement import measure_placement
 from acci_deploy.errors import UserError
 from acci_deploy.recordings.writer import write_bag
-from acci_train.tasks.camera import move_camera
 
 CHESSBOARD, CHARUCO = Board((7, 4), 0.12), Board((6, 4), 0.24, charuco=True)
 # At the origin of the cart-pole's world, with its printed side towards the camera at y = -3.
@@ -37,6 +36,8 @@ def manifest(example_bundle):
 @pytest.fixture(scope="module")
 def shoot(manifest, photograph, webcam):
     """A photo from where training puts the camera for those factors."""
+    pytest.importorskip("mujoco")
+    from acci_train.tasks.camera import move_camera
 
     def take(board, factors, turns=(0, 0), placed=UPRIGHT):
         (position,), (rotation,) = move_camera(manifest.camera, np.array([factors], float), np.array([turns]))

@@ -9,6 +9,7 @@ import numpy as np
 
 from acci_calibration.camera import CameraModel
 from acci_calibration.errors import CalibrationError
+from acci_calibration.files.numbers import at_line, numbers
 
 # Keys are compared in lower case without separators. One of a rig's cameras adds its mark: M1, left_K.
 _MARK = r"\d|left|right|rgb|color|depth|ir|l|r"
@@ -43,9 +44,11 @@ class CameraEntry:
                 return None
         else:
             size = [width, height]
-        sides = _numbers(size, "image size")
-        if sides.size != 2 or not all(side.is_integer() for side in sides.tolist()):
-            raise CalibrationError(f"The image size must be two whole numbers, not {sides.tolist()}.")
+        sides = numbers(size, "image size", 2)
+        if (sides % 1).any():
+            raise CalibrationError(
+                f"Its image size must be whole numbers, not {sides.tolist()}{at_line(size)}."
+            )
         return int(sides[0]), int(sides[1])
 
     def model(self, size: tuple[int, int]) -> CameraModel:
@@ -55,20 +58,23 @@ class CameraEntry:
                 f"The camera model {family if self._find('xi') is None else 'omni'!r} is not supported. "
                 "Calibrate as pinhole-radtan or pinhole-equi, or with `robot-acci calibrate intrinsics`."
             )
-        matrix = _numbers(self.matrix, "camera matrix")
+        matrix = numbers(self.matrix, "camera matrix", 9, 4)
         if matrix.size == 4:
             fx, fy, cx, cy = matrix
             matrix = np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1])
         distortion, name = self._distortion(family.lower() == "fisheye")
         roi = self._find("roi") if isinstance(self._find("roi"), dict) else {}
-        left, top, width, height, across, down = _numbers(
-            [roi.get(key, 0) for key in ("x_offset", "y_offset", "width", "height")]
-            + [self._find(key) or 0 for key in ("binningx", "binningy")],
-            "binning or region of interest",
+        window = [roi.get(key) for key in ("x_offset", "y_offset", "width", "height")]
+        left, top, width, height, across, down = (
+            int(numbers(value, "binning or region of interest", 1, 0).sum())
+            for value in (*window, self._find("binningx"), self._find("binningy"))
         )
-        model = CameraModel.from_camera_info(
-            *size, name, distortion, matrix, (across, down), (left, top, width, height)
-        )
+        try:
+            model = CameraModel.from_camera_info(
+                *size, name, distortion, matrix, (across, down), (left, top, width, height)
+            )
+        except CalibrationError as error:
+            raise CalibrationError(f"{self.name}{at_line(self.matrix)}: {error}") from None
         if model is None:
             raise CalibrationError("Its camera is uncalibrated. Run `robot-acci calibrate intrinsics`.")
         return model
@@ -79,7 +85,13 @@ class CameraEntry:
             raise CalibrationError(
                 "It has no distortion_coefficients. For a lens without distortion, give five zeros."
             )
-        distortion = _numbers(values or [], "distortion coefficients")
+        distortion = numbers(values, "distortion coefficients")
+        # In a list, -0,28 reads as two numbers. No lens has such coefficients.
+        if not (distortion % 1).any() and np.abs(distortion).sum() > (0 if distortion.size > 5 else 5):
+            raise CalibrationError(
+                f"Its distortion coefficients are all whole numbers{at_line(values)}. "
+                "Write decimals with a point, not a comma."
+            )
         flag = self._find("fisheyemodel|fisheye")
         if name is None and (fisheye or str(flag).lower() in ("1", "true")):
             name = "equidistant"
@@ -124,12 +136,3 @@ def _is_array(value: Any) -> bool:
     if isinstance(value, dict):
         return "data" in value
     return isinstance(value, list) or len(value.split()) > 1
-
-
-def _numbers(value: Any, meaning: str) -> np.ndarray:
-    if isinstance(value, dict):
-        value = value.get("data", value)
-    try:
-        return np.array(value.split() if isinstance(value, str) else value, float).ravel()
-    except (TypeError, ValueError):
-        raise CalibrationError(f"Its {meaning} must be numbers, not {value!r:.200}.") from None

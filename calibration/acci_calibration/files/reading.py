@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from acci_calibration.camera import CameraModel
+from acci_calibration.documents import DocumentError, read_text
 from acci_calibration.errors import CalibrationError
 from acci_calibration.files.fields import find_cameras
 from acci_calibration.files.syntax import parse
@@ -26,10 +27,14 @@ def read_camera(
     if ":" in path.name and not path.exists():
         file, _, suffix = str(path).rpartition(":")
         path, name = Path(file), name or suffix
+    if path.is_dir():
+        raise CalibrationError(f"{path} is a folder. Name the calibration file in it.")
     if not path.is_file():
         raise CalibrationError(f"There is no calibration file {path}.")
     try:
         model = _read(path, name, size)
+    except DocumentError as error:
+        raise CalibrationError(f"{path}: It {error}") from None
     except CalibrationError as error:
         raise CalibrationError(f"{path}: {error}") from None
     if max(abs(model.cx / model.width - 0.5), abs(model.cy / model.height - 0.5)) > _FAR_OFF_CENTRE:
@@ -42,11 +47,7 @@ def read_camera(
 
 
 def _read(path: Path, name: str | None, size: tuple[int, int] | None) -> CameraModel:
-    try:
-        data = parse(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise CalibrationError("It is not UTF-8 text. Give a YAML, XML or ost.txt calibration.") from None
-    cameras = {camera.name: camera for camera in find_cameras(data)}
+    cameras = {camera.name: camera for camera in find_cameras(parse(read_text(path)))}
     if not cameras:
         raise CalibrationError(
             "It holds no camera matrix (camera_matrix, K, M1, intrinsics or the like). "

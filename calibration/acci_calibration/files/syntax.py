@@ -1,57 +1,117 @@
-"""YAML, JSON, XML and INI calibration files, each parsed to nested dictionaries."""
+"""YAML, JSON, XML and INI calibration files, each parsed to dictionaries and lists of `Text`."""
 
 import re
 from typing import Any
-from xml.etree import ElementTree
+from xml.parsers import expat
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from acci_calibration.errors import CalibrationError
+from acci_calibration.documents import DocumentError, check_extent, yaml_reader
 
-_INI_SECTION = re.compile(r"^[ \t]*\[([^\]\n]*)\]", re.MULTILINE)
-_INI_ENTRY = re.compile(r"([A-Za-z][A-Za-z_ ]*?)\s*\n((?:\s*[-+.\d]\S*)+)")
+
+class Text(str):
+    """A key or a value that knows the line on which it starts."""
+
+    line: int
+
+    def __new__(cls, text: str, line: int) -> "Text":
+        self = super().__new__(cls, text)
+        self.line = line
+        return self
+
+    def words(self) -> list["Text"]:
+        rows = enumerate(self.split("\n"), self.line)
+        return [Text(word, line) for line, row in rows for word in row.split()]
 
 
 def parse(text: str) -> Any:
     if text.lstrip().startswith("<"):
         return _parse_xml(text)
-    if "image" in _INI_SECTION.findall(text):
+    if re.search(r"^[ \t]*\[image\]", text, re.MULTILINE):
         return _parse_ini(text)
     return _parse_yaml(text)
 
 
 def _parse_yaml(text: str) -> Any:
-    """Every scalar stays a string, and tags such as `!!opencv-matrix` are ignored."""
+    """Tags such as `!!opencv-matrix` are ignored."""
     # OpenCV's dialect has a directive of its own, and may leave out the space after a colon.
     text, is_opencv = re.subn(r"^%YAML[: ]1\.\d", "", text, flags=re.MULTILINE)
     if is_opencv:
         text = re.sub(r"(?<=[A-Za-z]):(?=[-\d\[])", ": ", text)
-    try:
-        documents = list(YAML(typ="base", pure=True).load_all(text.expandtabs(4)))
-    except YAMLError as error:
-        raise CalibrationError(f"It is not valid YAML: {error}") from None
-    # `ros2 topic echo` prints one document a message.
-    return next(filter(None, documents), None)
+    text = text.expandtabs(4)
+    with yaml_reader(text, "base") as yaml:
+        # `ros2 topic echo` prints one document a message, and Ctrl-C may cut the last.
+        return next(filter(None, map(_content, yaml.compose_all(text))), None)
+
+
+def _content(node: Node) -> Any:
+    if isinstance(node, MappingNode):
+        mapping: dict[str, Any] = {}
+        for key, value in node.value:
+            _add(mapping, Text(str(_content(key)), key.start_mark.line + 1), _content(value))
+        return mapping
+    if isinstance(node, SequenceNode):
+        return [_content(item) for item in node.value]
+    return Text(node.value, node.start_mark.line + 1)
 
 
 def _parse_xml(text: str) -> Any:
-    def content(element: ElementTree.Element) -> Any:
-        return {child.tag: content(child) for child in element} or (element.text or "").strip().strip('"')
+    """With expat itself, since ElementTree keeps no lines and takes any depth."""
+    body = text.lstrip()
+    skipped, parser, count = text.count("\n", 0, len(text) - len(body)), expat.ParserCreate(), 0
+    # Each open element's line, children and text.
+    elements: list[tuple[int, list[tuple[str, Any]], list[str]]] = [(0, [], [])]
 
+    def start(*_: object) -> None:
+        nonlocal count
+        count, line = count + 1, skipped + parser.CurrentLineNumber
+        check_extent(count, len(elements), line)
+        elements.append((line, [], []))
+
+    def end(tag: str) -> None:
+        line, children, pieces = elements.pop()
+        content: Any = dict(children) or Text("".join(pieces).strip(' "'), line)
+        # A repeated tag makes a list, as OpenCV's <_> does.
+        if len(content) < len(children):
+            content = [{name: child} if name != "_" else child for name, child in children]
+        elements[-1][1].append((tag, content))
+
+    def refuse_entity(*_: object) -> None:
+        raise DocumentError(
+            f"defines an XML entity at line {skipped + parser.CurrentLineNumber}. Write it out."
+        )
+
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = lambda piece: elements[-1][2].append(piece)
+    parser.EntityDeclHandler = refuse_entity
     try:
-        return content(ElementTree.fromstring(text.strip()))
-    except ElementTree.ParseError as error:
-        raise CalibrationError(f"It is not valid XML: {error}.") from None
+        parser.Parse(body, True)
+    except expat.ExpatError as error:
+        problem = expat.ErrorString(error.code)
+        raise DocumentError(f"is not valid XML: {problem} (line {skipped + error.lineno}).") from None
+    return elements[0][1][0][1]
 
 
 def _parse_ini(text: str) -> dict[str, Any]:
     """The Videre format of ost.txt. Each camera's section follows an `[image]` section with its size."""
-    _, *parts = _INI_SECTION.split(re.sub(r"[#;].*", "", text))
-    cameras, size = {}, {}
-    for name, body in zip(parts[::2], parts[1::2]):
-        entries = dict(_INI_ENTRY.findall(body))
-        if name == "image":
-            size = entries
-        else:
-            cameras[name] = size | entries
+    cameras: dict[str, Any] = {}
+    size: dict[str, Any] = {}
+    section, values = size, list[Text]()
+    for line, raw in enumerate(text.split("\n"), 1):
+        check_extent(line, 1, line)
+        row = re.sub(r"[#;].*", "", raw).strip()
+        if row == "[image]":
+            section = size = {}
+        elif row.startswith("["):
+            _add(cameras, Text(row.strip("[]"), line), section := dict(size))
+        elif re.fullmatch(r"[A-Za-z][A-Za-z_ ]*", row):
+            values = section[row] = []
+        elif row:
+            values.append(Text(row, line))
     return cameras
+
+
+def _add(mapping: dict[str, Any], key: Text, value: Any) -> None:
+    if key in mapping:
+        raise DocumentError(f"has {key:.60} a second time, at line {key.line}. Keep one.")
+    mapping[key] = value
