@@ -7,12 +7,13 @@ from typing import TypeVar
 
 import cv2
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
 from acci_calibration.boards.board import Board
 from acci_calibration.boards.search import Sightings, find_views
 from acci_deploy.errors import UserError
+from acci_deploy.frames import UnreadableFrame
+from acci_deploy.frames.picture_files import decode_picture
+from acci_deploy.progress import progress_bar
 from acci_deploy.recordings import Recording, open_recording
 
 _log = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ def list_photos(source: Path) -> list[Path]:
     """Empty for a video or a bag."""
     if not source.exists():
         raise UserError(f"{source} does not exist.")
-    files = sorted(source.iterdir()) if source.is_dir() else [source]
+    files = sorted(filter(Path.is_file, source.iterdir())) if source.is_dir() else [source]
     if any(file.suffix in (".db3", ".mcap") for file in files):
         return []
     photos = [file for file in files if file.suffix.lower() in _PHOTO_SUFFIXES and file.name[0] != "."]
@@ -55,18 +56,19 @@ def list_photos(source: Path) -> list[Path]:
 
 
 def _read_photos(paths: list[Path]) -> Iterator[Picture]:
+    skipped = 0
     for path in _with_progress(paths, len(paths)):
-        content = np.fromfile(path, np.uint8)
-        # The sensor's own rows and columns are wanted, however the camera was held.
-        gray = (
-            cv2.imdecode(content, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
-            if content.size
-            else None
-        )
-        if gray is None:
-            _log.warning(f"{path} is not a readable picture, and is skipped.")
-        else:
-            yield path.name, gray
+        try:
+            # The sensor's own rows and columns are wanted, however the camera was held.
+            yield (
+                path.name,
+                decode_picture(path.read_bytes(), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION),
+            )
+        except UnreadableFrame as error:
+            skipped += 1
+            if skipped == len(paths):
+                raise UserError(f"No photo can be read. {path}: {error}.") from None
+            _log.warning(f"{path} is not a readable picture, and is skipped: {error}.")
 
 
 def _changing_frames(recording: Recording) -> Iterator[Picture]:
@@ -84,7 +86,8 @@ def _changing_frames(recording: Recording) -> Iterator[Picture]:
         yield f"frame {index}", cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY)
 
 
-def _with_progress(items: Iterable[Item], count: int) -> Iterable[Item]:
-    console = Console(stderr=True)
-    hidden = not console.is_terminal
-    return track(items, "Finding the board", count or None, console=console, transient=True, disable=hidden)
+def _with_progress(items: Iterable[Item], count: int) -> Iterator[Item]:
+    with progress_bar("Finding the board", count) as advance_to:
+        for done, item in enumerate(items):
+            advance_to(done)
+            yield item
