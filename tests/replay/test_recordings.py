@@ -4,13 +4,12 @@ import sqlite3
 import cv2
 import numpy as np
 import pytest
-import zstandard
 from mcap.reader import make_reader
 from mcap.writer import CompressionType, Writer
 from rosbags import rosbag1, rosbag2
 
 from acci_deploy.errors import UserError
-from acci_deploy.recordings import open_recording, read_frames
+from acci_deploy.recordings import messages, open_recording, read_frames
 from acci_deploy.recordings.messages import IMAGE, typestore
 from acci_deploy.recordings.writer import BagWriter
 
@@ -27,17 +26,17 @@ def write_with(writer, frames):
             bag.write("/image", 1 + index * 40_000_000, bag.image(0, rgb))
 
 
-def write_mcap(path, frames, profile="ros2", **options):
+def write_mcap(path, frames, profile="ros2", times=None, chunk_size=1, **options):
     """With the mcap package, a frame a chunk, and no type definition."""
     is_ros1 = profile == "ros1"
     encoding, schema = ("ros1", "sensor_msgs/Image") if is_ros1 else ("cdr", IMAGE)
     builder = BagWriter(rosbag1.Writer(path) if is_ros1 else rosbag2.Writer(path, version=8))
     serialize = getattr(typestore(encoding), f"serialize_{encoding}")
     with path.open("wb") as file:
-        writer = Writer(file, chunk_size=1, **options)
+        writer = Writer(file, chunk_size=chunk_size, **options)
         writer.start(profile)
         channel = writer.register_channel("image", encoding, writer.register_schema(schema, "", b""))
-        for index, rgb in enumerate(frames):
+        for index, rgb in zip(times or range(len(frames)), frames):
             writer.add_message(channel, index, bytes(serialize(builder.image(0, rgb), IMAGE)), index)
         writer.finish()
     return path
@@ -99,13 +98,47 @@ def test_a_cut_mcap_gives_every_whole_chunk_and_says_so(tmp_path, pictures, comp
         assert "cut short" in notes
 
 
-def test_damage_inside_an_mcap_keeps_what_came_before(tmp_path, pictures):
-    path = write_mcap(tmp_path / "a.mcap", pictures[:5])
-    content = path.read_bytes()
-    path.write_bytes(b"\0\0\0\0".join(content.rsplit(zstandard.FRAME_HEADER, 1)))
+@pytest.mark.parametrize("compression", [CompressionType.NONE, CompressionType.ZSTD])
+def test_damage_inside_an_mcap_costs_only_its_chunk(tmp_path, pictures, compression):
+    path = write_mcap(tmp_path / "a.mcap", pictures[:5], compression=compression)
+    content = bytearray(path.read_bytes())
+    with path.open("rb") as file:
+        chunk = make_reader(file).get_summary().chunk_indexes[2]
+    content[chunk.chunk_start_offset + chunk.chunk_length - 20] ^= 1
+    path.write_bytes(content)
     frames, notes = frames_and_notes(path)
-    assert np.array_equal(frames, pictures[:4])
+    assert np.array_equal(frames, pictures[[0, 1, 3, 4]])
     assert "damaged" in notes
+
+
+@pytest.mark.parametrize("chunk_size", [1, 20_000])
+def test_mcap_chunks_that_overlap_are_read_in_log_order(tmp_path, pictures, chunk_size):
+    times = [3, 0, 5, 1, 2, 7, 4, 6]
+    path = write_mcap(tmp_path / "a.mcap", pictures[times], times=times, chunk_size=chunk_size)
+    assert np.array_equal(list(read_frames(path)), pictures[:8])
+
+
+@pytest.mark.parametrize("name", ["a.bag", "a.mcap", "cut.mcap", "by message"])
+def test_a_part_that_unpacks_beyond_the_limit_is_refused(tmp_path, camera_bag, pictures, monkeypatch, name):
+    if name == "by message":
+        writer = rosbag2.Writer(path := tmp_path / name, version=8)
+        writer.set_compression(rosbag2.CompressionMode.MESSAGE, rosbag2.CompressionFormat.ZSTD)
+        write_with(writer, pictures[:1])
+    else:
+        path = camera_bag(pictures[:1], name)
+    if name == "cut.mcap":
+        path.write_bytes(path.read_bytes()[:-30])
+    monkeypatch.setattr(messages, "MOST_UNPACKED_BYTES", 1000)
+    with pytest.raises(UserError, match="over the limit"):
+        list(read_frames(path))
+
+
+def test_a_video_over_the_limit_is_refused(tmp_path):
+    writer = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"FFV1"), 25, (8200, 16))
+    writer.write(np.zeros((16, 8200, 3), np.uint8))
+    writer.release()
+    with pytest.raises(UserError, match="8200x16 is over the limit"):
+        list(read_frames(tmp_path / "a.avi"))
 
 
 def test_a_killed_recorders_write_ahead_log_is_read(tmp_path, pictures):

@@ -11,10 +11,8 @@ from acci_deploy.bundle import Bundle
 from acci_deploy.calibrate.pictures import list_photos, search
 from acci_deploy.calibrate.placement import Placement, measure_placement
 from acci_deploy.errors import UserError
-from acci_deploy.frames import camera_from_info
 from acci_deploy.manifest import Vector
 from acci_deploy.recordings import open_recording
-from acci_deploy.recordings.cameras import find_camera_info
 
 _STILL_PIXELS = 3
 
@@ -52,9 +50,4 @@ def _recorded_camera(source: Path, topic: str | None) -> CameraModel | None:
     if list_photos(source):
         return None
     with open_recording(source, topic) as recording:
-        bag, images = recording.bag, recording.topic
-        if bag is None or images is None:
-            return None
-        info_topic = find_camera_info(bag, bag.topics[images])
-        info = info_topic and bag.first(info_topic.name)
-        return camera_from_info(info, images) if info else None
+        return recording.calibration()

@@ -59,7 +59,8 @@ class Bag:
                 for name, log_ns, data in file.messages(names):
                     yield Logged(name, log_ns, deserialize(data, self.topics[name]))
             except file.errors as error:
-                note = f"{file.path.name} is damaged ({error}). What follows the damage was not read."
+                reason = str(error) or type(error).__name__
+                note = f"{file.path.name} is damaged ({reason}), so some of its messages were not read."
                 if note not in self.notes:
                     self.notes.append(note)
 
@@ -82,6 +83,4 @@ class Bag:
                 self.topics[topic.name] = replace(known, count=known.count + topic.count)
             elif topic.count:
                 self.topics[topic.name] = topic
-        if file.cut_short:
-            return f"{path.name} was cut short, as by a killed recorder. Every whole chunk was read."
-        return None
+        return f"{path.name} {file.fault}" if file.fault else None

@@ -9,6 +9,8 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
+from acci_calibration.limits import MOST_UNPACKED_BYTES
+
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
@@ -46,6 +48,12 @@ def typestore(serialization: str) -> Typestore:
     return get_typestore(Stores.ROS1_NOETIC if serialization == "ros1" else Stores.ROS2_HUMBLE)
 
 
+def check_unpacked(size: int) -> None:
+    """Refuse a compressed message or chunk by the size that it declares."""
+    if size > MOST_UNPACKED_BYTES:
+        raise ValueError(f"a part unpacks to {size >> 20} MiB, over the limit of {MOST_UNPACKED_BYTES >> 20}")
+
+
 def deserialize(data: bytes, topic: Topic) -> Any:
     """The message, whose arrays are views of `data`, or None if it is damaged."""
     store = typestore(topic.serialization)
@@ -54,7 +62,8 @@ def deserialize(data: bytes, topic: Topic) -> Any:
             return store.deserialize_ros1(memoryview(data), topic.type)
         # rosbag2 can compress each message. CDR itself never starts like zstd.
         if data.startswith(zstandard.FRAME_HEADER):
+            check_unpacked(zstandard.frame_content_size(data))
             data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
         return store.deserialize_cdr(memoryview(data), topic.type)
-    except (SerdeError, zstandard.ZstdError):
+    except (SerdeError, zstandard.ZstdError, MemoryError):
         return None

@@ -8,10 +8,8 @@ from itertools import islice
 from typing import TypeVar
 
 from acci_calibration.errors import CalibrationError
-from acci_deploy.frames import camera_from_info
 from acci_deploy.policy import Policy, Step
 from acci_deploy.recordings import Recording
-from acci_deploy.recordings.cameras import find_camera_info
 from acci_deploy.replay.schedule import Cue
 
 T = TypeVar("T")
@@ -29,26 +27,17 @@ def act(policy: Policy, cue: Cue) -> Step:
 
 def use_calibration(policy: Policy, recording: Recording) -> str | None:
     """Give the policy the bag's camera_info. Returns its topic, or None if there is none to use."""
-    bag = recording.bag
-    if bag is None or recording.topic is None:
-        return None
-    topic = find_camera_info(bag, bag.topics[recording.topic])
-    if topic is None:
+    bag, topic = recording.bag, recording.info_topic
+    if bag is None or topic is None:
         return None
     try:
-        if (info := bag.first(topic.name)) is None:
-            raise CalibrationError("None of its messages can be read.")
-        camera = camera_from_info(info, recording.topic)
-        if camera is None:
-            bag.notes.append(
-                f"{topic.name} says that the camera is not calibrated, so frames were only cropped."
-            )
-            return None
-        policy.use_camera(camera.scaled_to(recording.size))
+        if camera := recording.calibration():
+            policy.use_camera(camera.scaled_to(recording.size))
+            return topic
+        bag.notes.append(f"{topic} says that the camera is not calibrated, so frames were only cropped.")
     except CalibrationError as error:
-        bag.notes.append(f"{topic.name} was refused, so frames were only cropped. {error}")
-        return None
-    return topic.name
+        bag.notes.append(f"{topic} was refused, so frames were only cropped. {error}")
+    return None
 
 
 def ahead(items: Iterable[T]) -> Generator[T, None, None]:

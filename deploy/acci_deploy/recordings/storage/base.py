@@ -11,14 +11,15 @@ RawMessage = tuple[str, int, bytes]
 
 
 class BagFile(ABC):
-    errors: tuple[type[Exception], ...]
-    """What the underlying library raises on a damaged file."""
+    errors: tuple[type[Exception], ...] = (ValueError, MemoryError)
+    """What a damaged file raises. Each reader adds its library's own."""
     cure = ""
     """What to try on a file that does not open."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.cut_short = False
+        self.fault = ""
+        """What `topics` found wrong, as a predicate to follow the file's name."""
 
     @abstractmethod
     def topics(self) -> list[Topic]:

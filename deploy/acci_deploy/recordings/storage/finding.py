@@ -59,12 +59,22 @@ def open_file(path: Path, cleanup: ExitStack) -> BagFile | None:
     """None for a file that is no kind of bag. A compressed file is unpacked until `cleanup` closes."""
     if _first_bytes(path).startswith(zstandard.FRAME_HEADER):
         unpacked = Path(cleanup.enter_context(TemporaryDirectory())) / _unpacked_name(path.name)
-        # What comes out before any damage is judged by the file's own reader.
-        with path.open("rb") as source, unpacked.open("wb") as target, suppress(zstandard.ZstdError):
-            zstandard.ZstdDecompressor().copy_stream(source, target)
+        _unpack(path, unpacked)
         path = unpacked
     start = _first_bytes(path)
     return next((reader(path) for magic, reader in _READERS.items() if start.startswith(magic)), None)
+
+
+def _unpack(packed: Path, unpacked: Path) -> None:
+    """What comes out before any damage is judged by the file's own reader."""
+    try:
+        with packed.open("rb") as source, unpacked.open("wb") as target, suppress(zstandard.ZstdError):
+            zstandard.ZstdDecompressor().copy_stream(source, target)
+    except OSError as error:
+        raise UserError(
+            f"{packed} cannot be unpacked into {unpacked.parent.parent}: {error.strerror}. "
+            "Set TMPDIR to a folder with room for it."
+        ) from None
 
 
 def _first_bytes(path: Path) -> bytes:

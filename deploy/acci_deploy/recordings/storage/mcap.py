@@ -1,21 +1,27 @@
 """MCAP files of either ROS profile, whole or cut short."""
 
 import struct
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from io import BufferedReader, FileIO
+from operator import itemgetter
 
+from mcap.data_stream import ReadDataStream
 from mcap.exceptions import EndOfFile, McapError
 from mcap.reader import SeekingReader
-from mcap.records import Channel, McapRecord, Message, Schema
-from mcap.stream_reader import StreamReader
+from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap.summary import Summary
 from zstandard import ZstdError
 
-from acci_deploy.recordings.messages import Topic, absolute, full_type_name
+from acci_deploy.recordings.messages import Topic, absolute, check_unpacked, full_type_name
 from acci_deploy.recordings.storage.base import BagFile, RawMessage
+
+_RECORD_HEADER_BYTES = 9
+_LOG_TIME = itemgetter(1)
 
 
 class _WholeReads(BufferedReader):
@@ -29,7 +35,16 @@ class _WholeReads(BufferedReader):
 
 
 class McapFile(BagFile):
-    errors = (McapError, ZstdError, struct.error, RuntimeError, ValueError, KeyError, OverflowError, OSError)
+    errors = (
+        McapError,
+        ZstdError,
+        struct.error,
+        RuntimeError,
+        KeyError,
+        OverflowError,
+        OSError,
+        *BagFile.errors,
+    )
 
     def topics(self) -> list[Topic]:
         summary = self._summary
@@ -46,13 +61,9 @@ class McapFile(BagFile):
         ]
 
     def messages(self, names: Collection[str]) -> Iterator[RawMessage]:
-        if self._summary is None:
-            yield from self._unindexed_messages(names)
-            return
-        spellings = {c.topic for c in self._summary.channels.values() if absolute(c.topic) in names}
-        with self.path.open("rb") as stream:
-            for _, channel, message in SeekingReader(stream).iter_messages(spellings):
-                yield absolute(channel.topic), message.log_time, message.data
+        return (
+            self._indexed_messages(self._summary, names) if self._summary else self._streamed_messages(names)
+        )
 
     @cached_property
     def _summary(self) -> Summary | None:
@@ -67,9 +78,12 @@ class McapFile(BagFile):
         """Every whole record from the start. mcap's own fallback would hold them all in memory."""
         with _WholeReads(FileIO(self.path)) as stream:
             try:
-                yield from StreamReader(stream).records
-            except self.errors:
-                self.cut_short = True
+                for record in StreamReader(stream, emit_chunks=True).records:
+                    yield from _unpack(record) if isinstance(record, Chunk) else [record]
+            except (EndOfFile, struct.error):
+                self.fault = "was cut short, as by a killed recorder. Every whole chunk was read."
+            except self.errors as error:
+                self.fault = f"has no index, and was read as far as a fault ({error})."
 
     def _survey(self) -> tuple[Summary, dict[int, int]]:
         summary, counts = Summary(), Counter[int]()
@@ -82,10 +96,42 @@ class McapFile(BagFile):
                 summary.schemas[record.id] = record
         return summary, counts
 
-    def _unindexed_messages(self, names: Collection[str]) -> Iterator[RawMessage]:
+    def _indexed_messages(self, summary: Summary, names: Collection[str]) -> Iterator[RawMessage]:
+        """A chunk that is damaged or too large costs only its own messages, and is reported at the end."""
+        wanted = {key: absolute(c.topic) for key, c in summary.channels.items() if absolute(c.topic) in names}
+        # Chunks may overlap in time. Messages wait here until no unread chunk can hold an earlier one.
+        waiting: list[RawMessage] = []
+        fault = None
+        with self.path.open("rb") as stream:
+            for index in sorted(summary.chunk_indexes, key=lambda index: index.message_start_time):
+                if index.message_index_offsets and wanted.keys().isdisjoint(index.message_index_offsets):
+                    continue
+                due = bisect_right(waiting, index.message_start_time, key=_LOG_TIME)
+                yield from waiting[:due]
+                del waiting[:due]
+                try:
+                    stream.seek(index.chunk_start_offset + _RECORD_HEADER_BYTES)
+                    records = _unpack(Chunk.read(ReadDataStream(stream)))
+                except self.errors as error:
+                    fault, records = error, []
+                for record in records:
+                    if isinstance(record, Message) and record.channel_id in wanted:
+                        waiting.append((wanted[record.channel_id], record.log_time, record.data))
+                waiting.sort(key=_LOG_TIME)
+        yield from waiting
+        if fault:
+            raise fault
+
+    def _streamed_messages(self, names: Collection[str]) -> Iterator[RawMessage]:
         wanted: dict[int, str] = {}
         for record in self._records():
             if isinstance(record, Channel) and absolute(record.topic) in names:
                 wanted[record.id] = absolute(record.topic)
             elif isinstance(record, Message) and record.channel_id in wanted:
                 yield wanted[record.channel_id], record.log_time, record.data
+
+
+def _unpack(chunk: Chunk) -> list[McapRecord]:
+    if chunk.compression:
+        check_unpacked(chunk.uncompressed_size)
+    return breakup_chunk(chunk, validate_crc=True)

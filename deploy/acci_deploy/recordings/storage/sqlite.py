@@ -13,7 +13,7 @@ from acci_deploy.recordings.storage.base import BagFile, RawMessage
 
 
 class SqliteFile(BagFile):
-    errors = (sqlite3.DatabaseError, UnicodeDecodeError)
+    errors = (sqlite3.DatabaseError, *BagFile.errors)
     cure = "If it was cut short, the `.recover` command of sqlite3 saves what is left."
 
     def topics(self) -> list[Topic]:
