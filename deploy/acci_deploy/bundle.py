@@ -29,7 +29,8 @@ class Bundle:
     def open(cls, folder: Path | str) -> "Bundle":
         folder = Path(folder).expanduser()
         manifest = _read_manifest(folder)
-        for name in sorted({*NETWORKS, *manifest.files}):
+        task = [TASK_FILE] if (folder / TASK_FILE).exists() else []
+        for name in sorted({*NETWORKS, *task, *manifest.files}):
             path = folder / name
             _check_inside(folder, name)
             if not path.is_file():

@@ -2,8 +2,10 @@
 
 import gc
 import logging
+import signal
 import sys
 from importlib.metadata import entry_points
+from io import TextIOWrapper
 
 import typer
 
@@ -11,7 +13,7 @@ from acci_calibration.errors import CalibrationError
 from acci_deploy.errors import UserError
 
 EXTRAS = {
-    "train": {"gymnasium", "mujoco", "onnxscript", "PIL", "pybullet", "scipy", "tensorboard", "torch"},
+    "train": {"gymnasium", "mujoco", "onnxscript", "pybullet", "scipy", "tensorboard", "torch"},
     "explain": {"captum", "sklearn"},
     "sweep": {"ray"},
 }
@@ -34,10 +36,26 @@ def main() -> None:
     # Imports make hundreds of thousands of lasting objects, which the collector would search again and again.
     gc.set_threshold(50_000)
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A result must not be lost over a degree sign, or a file's name, that the terminal cannot encode.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()()
-    except (UserError, CalibrationError, OSError) as error:
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except (UserError, CalibrationError) as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: this command ran out of memory. Close other programs, or give it a smaller input.")
+    except RuntimeError as error:
+        # pathlib has no error of its own for these two faults in a path.
+        if "home directory" in str(error):
+            sys.exit("Error: a path starts with ~NAME, and there is no such user. Did you mean ~/NAME?")
+        if "Symlink loop" not in str(error):
+            raise
+        sys.exit(f"Error: {error}.")
     except ModuleNotFoundError as error:
         extra = next((extra for extra, libraries in EXTRAS.items() if error.name in libraries), None)
         if extra is None:

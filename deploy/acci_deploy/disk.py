@@ -1,4 +1,4 @@
-"""What `staging` needs from the operating system."""
+"""What the operating system offers to keep files whole."""
 
 import ctypes
 import os
@@ -25,14 +25,14 @@ def exchange(first: Path, second: Path) -> bool:
     return bool(rename and rename(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE) == 0)
 
 
-def lock(file: IO[bytes]) -> bool:
-    """Lock a file until it is closed or the process dies. False if it is taken, or there are no locks."""
+def lock(file: IO[bytes]) -> bool | None:
+    """Lock a file until it closes or the process dies. False if it is taken, None if there are no locks."""
     if sys.platform == "win32":
-        return False
+        return None
     import fcntl
 
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return False
+    except OSError as error:
+        return False if isinstance(error, BlockingIOError) else None
     return True

@@ -19,7 +19,7 @@ class Camera(Settings):
 
     width: PositiveInt
     height: PositiveInt
-    fovy_deg: PositiveFloat
+    fovy_deg: float = Field(gt=0, lt=180)
     position: Vector
     """In the task's world frame, in metres."""
     rotation: tuple[Vector, Vector, Vector]
@@ -85,11 +85,11 @@ class Slot(Settings):
 class Factor(Settings):
     name: str
     unit: str
-    nominal: list[float]
+    nominal: list[float] = Field(min_length=1)
     """One value, or three for a colour."""
-    low: list[float]
+    low: list[float] = Field(min_length=1)
     """With `high`, the range that training reached."""
-    high: list[float]
+    high: list[float] = Field(min_length=1)
 
 
 class SceneLimits(Settings):
@@ -109,7 +109,7 @@ class Meter(Settings):
     factor: str
     unit: str
     signal: str
-    """A slot's name, or a gauge's."""
+    """A slot's name, or a gauge's, which starts with `frame.`."""
     line: tuple[float, float] = (1, 0)
     """The scale and the offset from the signal to the unit."""
     possible: tuple[float | None, float | None]
@@ -154,10 +154,10 @@ class Performance(Settings):
 
 
 class Manifest(Settings):
-    format_version: int
+    format_version: PositiveInt
     task: str
     """The task's name. Its files are in the bundle's `task` folder."""
-    control_rate_hz: PositiveFloat
+    control_rate_hz: float = Field(ge=1e-3, le=1e6)
     camera: Camera
     history: History
     actions: list[Action]
@@ -173,13 +173,17 @@ class Manifest(Settings):
     """The SHA-256 of every other file, by its path inside the bundle."""
 
     @model_validator(mode="after")
-    def _joints_have_slots(self) -> "Manifest":
-        for joint in self.joints:
-            for slot in joint.slots:
-                if not 0 <= slot < len(self.slots):
-                    raise ValueError(
-                        f"the joint {joint.name} reads slot {slot}, but there are {len(self.slots)}"
-                    )
+    def _slots_exist(self) -> "Manifest":
+        scene, names = self.reference.scene, {slot.name for slot in self.slots}
+        read = [(f"the joint {joint.name}", slot) for joint in self.joints for slot in joint.slots]
+        if scene and scene.trust_slot is not None:
+            read.append(("the scene's test", scene.trust_slot))
+        for reader, slot in read:
+            if not 0 <= slot < len(self.slots):
+                raise ValueError(f"{reader} reads slot {slot}, but there are {len(self.slots)}")
+        for meter in self.reference.meters:
+            if meter.signal not in names and not meter.signal.startswith("frame."):
+                raise ValueError(f"the meter {meter.name} reads {meter.signal}, which is no slot")
         return self
 
     @property

@@ -58,15 +58,16 @@ class Policy:
         self._frame_map: FrameMap | None = None
         self.use_camera(read_camera(camera) if isinstance(camera, Path | str) else camera)
         self.reset()
-        if self.manifest.warning:
-            _log.warning(f"{bundle.folder}: {self.manifest.warning}")
 
     @classmethod
     def load(
         cls, folder: Path | str, provider: str = "auto", camera: CameraModel | Path | str | None = None
     ) -> "Policy":
         """`camera` is the calibration of the frames to come, or a file that holds it."""
-        return cls(Bundle.open(folder), provider, camera)
+        bundle = Bundle.open(folder)
+        if bundle.manifest.warning:
+            _log.warning(f"{bundle.folder}: {bundle.manifest.warning}")
+        return cls(bundle, provider, camera)
 
     @property
     def camera(self) -> CameraModel | None:

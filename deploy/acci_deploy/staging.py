@@ -13,7 +13,7 @@ from acci_deploy.errors import UserError
 
 SCRATCH_PREFIX = ".robot-acci-"
 _LOCK, _DRAFTS = "lock", "drafts"
-_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def staged(folder: Path, names: Sequence[str], overwrite: bool) -> Iterator[Path
             _check_free(folder, names, overwrite)
             _publish(drafts, folder, names)
     except OSError as error:
-        if error.errno not in _NO_ROOM:
+        if error.errno not in NO_ROOM:
             raise
         raise UserError(
             f"There is no room to write {folder / names[0] if len(names) == 1 else folder}: "
@@ -64,7 +64,7 @@ def _scratch_in(parent: Path) -> Iterator[Path]:
     try:
         scratch = TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent, ignore_cleanup_errors=True)
     except OSError as error:
-        if error.errno in _NO_ROOM:
+        if error.errno in NO_ROOM:
             raise
         raise UserError(f"Cannot write in {parent}: {error.strerror}. Choose another --out.") from None
     with scratch as name, Path(name, _LOCK).open("ab") as file:

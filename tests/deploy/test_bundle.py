@@ -37,8 +37,11 @@ def test_a_cut_or_missing_file_is_named(bundle, name):
         (lambda manifest: manifest["actions"][0].update(safe=500), "safe value 500"),
         (lambda manifest: manifest["history"].update(frames=3), "does not describe"),
         (lambda manifest: manifest["camera"].update(width=32), "does not describe"),
-        (lambda manifest: manifest["slots"].pop(), "does not describe"),
+        (lambda manifest: manifest["slots"].append(manifest["slots"][0]), "does not describe"),
         (lambda manifest: manifest["joints"][0].update(slots=[99]), "slot 99"),
+        (lambda manifest: manifest["reference"]["scene"].update(trust_slot=98), "slot 98"),
+        (lambda manifest: manifest["reference"]["meters"][0].update(signal="x"), "no slot"),
+        (lambda manifest: manifest["files"].pop("task/task.yaml"), "task.yaml is damaged"),
     ],
 )
 def test_a_wrong_manifest_is_refused(bundle, edit, message):

@@ -6,8 +6,6 @@ from acci_deploy import Policy
 from acci_deploy.readings import Monitor, rank_factors, read_factors
 from acci_deploy.readings.gauges import measure
 from acci_deploy.readings.unexplained import ErrorMap
-from acci_train.rigs import open_rig, parse_shifts
-from acci_train.tasks import load_task
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +16,10 @@ def policy(example_bundle):
 @pytest.fixture(scope="module")
 def steps_under(policy):
     """Ten steps on a PyBullet robot that stands still."""
+    pytest.importorskip("pybullet")
+    from acci_train.rigs import open_rig, parse_shifts
+    from acci_train.tasks import load_task
+
     task = load_task(policy.bundle.folder / "task" / "task.yaml")
 
     def run(*shifts):

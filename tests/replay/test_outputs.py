@@ -1,11 +1,16 @@
+import csv
+import os
 import re
+import shutil
 
 import numpy as np
 import pytest
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
+from acci_deploy.bundle import seal
 from acci_deploy.errors import UserError
+from acci_deploy.manifest import Manifest, Performance
 from acci_deploy.recordings import read_frames
 from acci_deploy.replay import pictures as picture_sampling
 from acci_deploy.replay.report.charts import line_chart
@@ -45,6 +50,23 @@ def test_the_report_stands_alone_and_names_stay_text(camera_bag, replayed, pictu
     assert "a&amp;b &lt;i&gt;.mcap" in page
     assert "/&lt;b&gt;cam" in page
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
+
+
+def test_the_bundles_names_and_its_warning_reach_the_files_as_text(
+    camera_bag, pictures, example_bundle, tmp_path
+):
+    bundle = shutil.copytree(example_bundle, tmp_path / "bundle")
+    text = (bundle / "manifest.json").read_text().replace("camera.roll", "\\r=SUM(1,2)</script><b>")
+    failed = Performance(mean_return=-9, episodes=1, solved_return=200)
+    seal(bundle, Manifest.model_validate_json(text).model_copy(update={"performance": failed}))
+    bag = camera_bag(pictures[:2]).rename(tmp_path / os.fsdecode(b"caf\xe9.mcap"))
+    assert "did not learn" in replay(bag, bundle, tmp_path).bundle_warning
+    with (tmp_path / "steps.csv").open(newline="") as file:
+        assert "' =SUM(1,2)</script><b>" in next(csv.reader(file))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "=SUM(1,2)&lt;/script&gt;&lt;b&gt;" in page
+    assert "</script><b>" not in page
+    assert "did not learn" in page
 
 
 def test_a_long_recordings_pictures_are_sampled_evenly(camera_bag, replayed, pictures, monkeypatch):

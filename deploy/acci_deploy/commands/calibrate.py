@@ -34,14 +34,14 @@ def print_board(
     """Write a board to print, at true scale."""
     from acci_calibration.boards.printing import FORMATS
     from acci_calibration.boards.sheet import lay_out
-    from acci_deploy.staging import staged
+    from acci_deploy.staging import staged_path
 
     out = options.output_file(out)
     if out.suffix.lower() not in FORMATS:
         raise UserError(f"--out must end in one of {', '.join(FORMATS)}, and {out} does not.")
     sheet = lay_out(options.parse_board(board, size, square), paper, dictionary, legacy)
-    with staged(out.parent, [out.name], overwrite) as scratch:
-        (scratch / out.name).write_bytes(FORMATS[out.suffix.lower()](sheet))
+    with staged_path(out, overwrite) as draft:
+        draft.write_bytes(FORMATS[out.suffix.lower()](sheet))
     print(f"Wrote {out}. Print it on {sheet.paper} at 100%, measure its 100 mm line, and mount it flat.")
 
 
@@ -79,7 +79,7 @@ def convert(
 ) -> None:
     """Turn another tool's calibration into ROS camera_info YAML."""
     from acci_calibration.files import read_camera, write_camera
-    from acci_deploy.staging import staged
+    from acci_deploy.staging import staged_path
 
     out = options.output_file(out)
     camera = read_camera(
@@ -87,8 +87,8 @@ def convert(
     )
     if resize:
         camera = camera.scaled_to(options.parse_size(resize, "--resize", "640x480"))
-    with staged(out.parent, [out.name], overwrite) as scratch:
-        write_camera(camera, scratch / out.name, name)
+    with staged_path(out, overwrite) as draft:
+        write_camera(camera, draft, name)
     print(
         f"Wrote {out}: {camera.width}x{camera.height}, {camera.distortion_model}, "
         f"fx {camera.fx:.3f}, fy {camera.fy:.3f}, cx {camera.cx:.3f}, cy {camera.cy:.3f}."

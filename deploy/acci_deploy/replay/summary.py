@@ -85,12 +85,12 @@ def summarize(
         return Agreement.compare(topic, known["action"], recorded, manifest) if topic else None
 
     return Summary(
-        recording=str(recording.path),
-        bundle=str(policy.bundle.folder),
+        recording=_legible(recording.path),
+        bundle=_legible(policy.bundle.folder),
         bundle_warning=manifest.warning,
         topic=recording.topic,
         frame_size=recording.size,
-        calibration=calibration,
+        calibration=calibration and _legible(calibration),
         missing_view=policy.missing_view,
         steps=len(rows),
         history_resets=int(rows["reset"][1:].sum()),
@@ -106,13 +106,18 @@ def summarize(
         commands=compare(schedule.command_topic, schedule.commands.answering(known["answered_ns"])),
         node=compare(schedule.step_topic, known["node_action"]),
         notes=[
-            *recording.notes(),
+            *map(_legible, recording.notes()),
             *schedule.notes,
             *_timing_notes(timing, frames),
             *_node_notes(schedule.steps_without_frame, len(rows) - len(known)),
             *trips.notes(),
         ],
     )
+
+
+def _legible(name: object) -> str:
+    """A file's name need not be UTF-8, as after unzipping an archive from Windows."""
+    return str(name).encode(errors="replace").decode()
 
 
 def _timing_notes(timing: Timing, frames: FrameCounts) -> list[str]:

@@ -1,6 +1,7 @@
 """The numbers of every step. They are all that grows with the recording: a few hundred bytes a step."""
 
 import csv
+import re
 from array import array
 from pathlib import Path
 
@@ -62,4 +63,5 @@ class Trace:
 
 def _as_text(name: str) -> str:
     """Slots take their names from the user's model, and a spreadsheet must not run one as a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@")) else name
+    name = re.sub(r"\s", " ", name)
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
