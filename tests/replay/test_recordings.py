@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 
@@ -196,6 +197,11 @@ def test_video_frames_come_with_their_times(video, pictures):
         frames = list(recording.frames())
     assert np.array_equal([frame.rgb for frame in frames], pictures)
     assert [frame.stamp_ns for frame in frames] == [index * 20_000_000 for index in range(60)]
+
+
+def test_a_video_whose_name_is_not_utf8_is_refused(video):
+    with pytest.raises(UserError, match="Rename"):
+        list(read_frames(video.rename(video.with_name(os.fsdecode(b"film \xe9.avi")))))
 
 
 def test_a_cut_video_says_so(video, pictures):

@@ -15,6 +15,13 @@ from acci_deploy.recordings.recording import Frame, Recording
 class Video(Recording):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
+        try:
+            str(path.resolve()).encode()
+        except UnicodeEncodeError:
+            # OpenCV would crash on it.
+            raise UserError(
+                f"The path {path.resolve()} is not UTF-8. Rename the video or its folder."
+            ) from None
         with self._capture() as capture:
             self.frame_count = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
             width, height = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
