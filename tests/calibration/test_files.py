@@ -183,6 +183,7 @@ def test_a_camchain_with_several_cameras(saved):
         (ECHO.replace("---", "width: 320"), "width a second time, at line 8"),
         (ASL.replace("-0.28, 0.09, 0.001, -0.0005", "-0,28, 0,09, 0, 0"), r"\(line 5\).*not a comma"),
         (OST.replace("0 0 1\n", ""), r"9 numbers, not 6 \(line 9\)"),
+        (OST[:-14], r"only 2 distortion coefficients \(line 13\)"),
         (OST.replace("0.09", "0,09"), r"'0,09' \(line 13\)"),
         (XML.replace("233", "233;"), r"'233;' \(line 6\)"),
         (f"<a><rig><_>{XML}</_><_>{XML}</_></rig></a>", "2 cameras: rig0.camera, rig1.camera"),

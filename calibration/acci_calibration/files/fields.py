@@ -92,6 +92,11 @@ class CameraEntry:
                 f"Its distortion coefficients are all whole numbers{at_line(values)}. "
                 "Write decimals with a point, not a comma."
             )
+        if 0 < distortion.size < 4 and distortion.any():
+            raise CalibrationError(
+                f"It has only {distortion.size} distortion coefficients{at_line(values)}. "
+                "If it was not cut short, add zeros to make five."
+            )
         flag = self._find("fisheyemodel|fisheye")
         if name is None and (fisheye or str(flag).lower() in ("1", "true")):
             name = "equidistant"
