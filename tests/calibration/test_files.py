@@ -57,7 +57,7 @@ distortion_coefficients: [-0.28, 0.09, 0.001, -0.0005]
 """
 XML = """
 <camera><size>640 480</size>
-<D>-0.28 0.09 1e-3 -5e-4 0</D>
+<note>a</note><note>b</note><D>-0.28 0.09 1e-3 -5e-4 0</D>
 <K><data>
 520 0 327
 0 523 233
@@ -183,6 +183,7 @@ def test_a_camchain_with_several_cameras(saved):
         (ECHO.replace("---", "width: 320"), "width a second time, at line 8"),
         (ASL.replace("-0.28, 0.09, 0.001, -0.0005", "-0,28, 0,09, 0, 0"), r"\(line 5\).*not a comma"),
         (OST.replace("0 0 1\n", ""), r"9 numbers, not 6 \(line 9\)"),
+        (ASL.replace("[-0.28, 0.09, 0.001, -0.0005]", "{k1: .1, k2: .2, k3: 0, p1: 0}"), r"'k1' \(line 5\)"),
         (OST[:-14], r"only 2 distortion coefficients \(line 13\)"),
         (OST.replace("0.09", "0,09"), r"'0,09' \(line 13\)"),
         (XML.replace("233", "233;"), r"'233;' \(line 6\)"),

@@ -12,7 +12,8 @@ from acci_calibration.files.syntax import Text
 
 def words(value: Any) -> list[Text]:
     if isinstance(value, dict):
-        return words(value.get("data", list(value.values())))
+        # Named numbers could be in any order, so their names are given, to be refused.
+        return words(value.get("data", list(value)))
     if isinstance(value, list):
         return [word for item in value for word in words(item)]
     return value.words() if value else []

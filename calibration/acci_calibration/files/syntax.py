@@ -59,22 +59,21 @@ def _parse_xml(text: str) -> Any:
     """With expat itself, since ElementTree keeps no lines and takes any depth."""
     body = text.lstrip()
     skipped, parser, count = text.count("\n", 0, len(text) - len(body)), expat.ParserCreate(), 0
-    # Each open element's line, children and text.
-    elements: list[tuple[int, list[tuple[str, Any]], list[str]]] = [(0, [], [])]
+    # Each open element's line, its children by tag, and its text.
+    elements: list[tuple[int, dict[str, list[Any]], list[str]]] = [(0, {}, [])]
 
     def start(*_: object) -> None:
         nonlocal count
         count, line = count + 1, skipped + parser.CurrentLineNumber
         check_extent(count, len(elements), line)
-        elements.append((line, [], []))
+        elements.append((line, {}, []))
 
     def end(tag: str) -> None:
         line, children, pieces = elements.pop()
-        content: Any = dict(children) or Text("".join(pieces).strip(' "'), line)
-        # A repeated tag makes a list, as OpenCV's <_> does.
-        if len(content) < len(children):
-            content = [{name: child} if name != "_" else child for name, child in children]
-        elements[-1][1].append((tag, content))
+        by_tag = {name: found[0] if len(found) == 1 else found for name, found in children.items()}
+        # OpenCV's tag for the items of a list is <_>.
+        content = children.get("_") or by_tag or Text("".join(pieces).strip(' "'), line)
+        elements[-1][1].setdefault(Text(tag, line), []).append(content)
 
     def refuse_entity(*_: object) -> None:
         raise DocumentError(
@@ -89,7 +88,8 @@ def _parse_xml(text: str) -> Any:
     except expat.ExpatError as error:
         problem = expat.ErrorString(error.code)
         raise DocumentError(f"is not valid XML: {problem} (line {skipped + error.lineno}).") from None
-    return elements[0][1][0][1]
+    ((root,),) = elements[0][1].values()
+    return root
 
 
 def _parse_ini(text: str) -> dict[str, Any]:
