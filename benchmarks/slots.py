@@ -32,6 +32,19 @@ def colors_as_lit(task, rig, shifts):
     return colors
 
 
+def r_squared(read, true):
+    return float((1 - np.nanmean((read - true) ** 2, 0) / np.nanvar(true, 0)).min())
+
+
+def fitted(latents, true):
+    """Slots without anchors have no unit, so each half of the frames is read by a fit to the other."""
+    inputs, read = np.c_[latents, np.ones(len(latents))], np.empty_like(true)
+    even, known = np.arange(len(true)) % 2 == 0, ~np.isnan(true).any(1)
+    for half in (even, ~even):
+        read[~half] = inputs[~half] @ np.linalg.lstsq(inputs[half & known], true[half & known], rcond=None)[0]
+    return read
+
+
 def measure(bundle, frames=500):
     """Median state errors, each factor's R² (the lowest channel's for a colour), and a sheet of examples."""
     policy = Policy.load(bundle)
@@ -45,6 +58,7 @@ def measure(bundle, frames=500):
         with open_rig(task, "pybullet", shifts, seed=int(rng.integers(2**32))) as rig:
             rig.reset(qpos)
             step = policy.step(rig.frame())
+            shifts = {name: tuple(task.factors[name].nominal) for name in ("backdrop", "light")} | shifts
             wall = np.minimum(1, np.multiply(shifts["backdrop"], shifts["light"]))
             truths.append(shifts | colors_as_lit(task, rig, shifts) | {"backdrop": wall})
         latents.append(step.latent)
@@ -58,13 +72,19 @@ def measure(bundle, frames=500):
         errors[f"{joint.name} ({'deg' if joint.unit == 'rad' else 'cm'})"] = float(
             np.median(np.abs(in_units))
         )
-    for name in dict.fromkeys(slot.factor for slot in slots if slot.factor):
-        read, true = (
-            latents[:, [slot.factor == name for slot in slots]],
-            np.array([row[name] for row in truths]),
-        )
-        explained[name] = float((1 - np.nanmean((read - true) ** 2, 0) / np.nanvar(true, 0)).min())
-    return {"median_error": errors, "r2": explained}, np.hstack(examples[:8])
+    elsewhere = {}
+    for name in shown:
+        own = np.array([name in (slot.factor, slot.name.rpartition(".")[0]) for slot in slots])
+        true = np.array([row[name] for row in truths])
+        if own.any() and policy.manifest.joints:
+            explained[name] = r_squared(latents[:, own], true)
+        elif own.any():
+            explained[name], elsewhere[name] = (
+                r_squared(fitted(latents[:, chosen], true), true) for chosen in (own, ~own)
+            )
+    return {"median_error": errors, "r2": explained, "r2_from_other_slots": elsewhere}, np.hstack(
+        examples[:8]
+    )
 
 
 if __name__ == "__main__":

@@ -9,10 +9,15 @@ import torch
 from acci_train.recipes import load_recipe
 from acci_train.recipes.settings import SacSettings
 from acci_train.sac.learner import Batch, Sac
+from acci_train.sim.scenes import STATE
+from acci_train.tasks import load_task
 from acci_train.vae import losses
+from acci_train.vae.decoder import Decoder
 from acci_train.vae.differences import Pairs
+from acci_train.vae.encoder import Attended
 from acci_train.vae.learner import VaeLearner
 from acci_train.vae.losses import Posterior
+from acci_train.vae.masks import Masks
 from acci_train.vae.scores import Evidence, stillness
 from acci_train.vae.slots import Slots
 
@@ -100,3 +105,26 @@ def test_sac_s_losses():
     assert terms["actor_loss"] == pytest.approx(-1 - 0.5 * entropy, rel=1e-5)
     assert sac.log_temperature.exp() < 0.5  # The entropy is above its target.
     assert sac.targets.biases[-1].flatten().tolist() == pytest.approx([3.85, 5.85])
+
+
+def test_masks_come_from_the_pixels_that_a_repaint_changed():
+    """The pole's pair differs in one pixel, 0.5 right of and 1.5 below the centre of cell (8, 8), and faintly
+    in another. The second pair differs in its state, so it says nothing of where a part is."""
+    recipe = load_recipe("acci-pairs")
+    task = load_task(recipe.task)
+    slots = Slots(task, recipe)
+    frames = torch.zeros(4, 3, 64, 64)
+    frames[2, 0, 35, 34], frames[2, 1, 5, 5], frames[3, 0, 9, 9] = 0.5, 0.05, 1
+    changed = torch.from_numpy(np.array([slots.moved_by("pole.color"), slots.moved_by(STATE)]))
+    attention = torch.full((4, 3, 16, 16), 1e-9)
+    attention[:, 2, 8:10, 8:10] = torch.tensor([[0.4, 0.3], [0.2, 0.1]])
+    decoder = Decoder(task, slots).requires_grad_(False)
+    decoder.place.out.bias[:] = torch.tensor([-1.0, 0, 1, 0]).repeat(3)  # Each stroke: x from -8 to 8.
+    attended = Attended(attention.flatten(2).log(), torch.tensor([[5.0, 0], [0, 2], [11, 4]]).expand(4, 3, 2))
+
+    terms = Masks(decoder, task, slots, CPU)(attended, torch.zeros(4, 16), Pairs(frames, changed, None, None))
+    shares = np.outer([5 / 8, 3 / 8], [7 / 8, 1 / 8])
+    assert terms["attention"].item() == pytest.approx(
+        -(shares * np.log([[0.4, 0.3], [0.2, 0.1]])).sum() / 2, 1e-4
+    )
+    assert terms["strokes"].item() == pytest.approx(1 + math.sqrt(5) + math.sqrt(26), abs=0.01)

@@ -49,7 +49,10 @@ def block(tmp_path_factory):
 
 
 def shrunk(name, *changes):
-    """Smaller and shorter, with the recipe's own networks, losses and stages."""
+    """Smaller and shorter, with the recipe's own networks, losses and stages.
+
+    The block's frame has a quarter of the pixels, and so of the error that the divergence is weighed against.
+    """
     recipe = load_recipe(name)
     schedule, updates = recipe.schedule, 30 if recipe.sac.trains_encoder or not recipe.sees_pixels else 70
     smaller = f"""
@@ -57,6 +60,7 @@ def shrunk(name, *changes):
         schedule.warmup_iterations={min(2, schedule.warmup_iterations)}
         schedule.scouting_iterations={min(1, schedule.scouting_iterations)}
         vae.channels=[8,8,8,8] vae.latents=6 vae.base_capacity={3 * recipe.vae.variational}
+        vae.capacity_weight={recipe.vae.capacity_weight / 4}
         vae.learning_rate=3e-3 vae.updates={updates} vae.pairs=8 vae.fresh_scenes=30
         sac.updates={updates} sac.batch_size=16 sac.hidden=32 sac.learning_rate=3e-3 sac.actor_every=1
         sac.discount=0.3 sac.start_temperature=0.03 collection.random_steps=60
@@ -70,19 +74,7 @@ def trained(task, recipe):
     return trainer, list(trainer.iterate(cores=1))
 
 
-# Left out are the rows that differ from one of these in a weight or a decoder alone, as each takes seconds.
-@pytest.mark.parametrize(
-    "name",
-    [
-        "sac-ae",
-        "sac-vae",
-        "darla",
-        "thesis-collective-bernoulli",
-        "thesis-100",
-        "acci-pairs",
-        "sac-state-thesis",
-    ],
-)
+@pytest.mark.parametrize("name", [*TABLE_5_2, "acci-pairs", "sac-state-thesis"])
 def test_a_recipe_learns_a_trivial_task(block, name):
     trainer, _ = trained(block, shrunk(name))
     assert fmean(usual_returns(trainer, 16)) > -1

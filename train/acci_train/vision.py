@@ -34,7 +34,7 @@ class Vision:
         self.task, self.slots, self._randomization, self._settings = task, slots, randomization, settings
         self.renderer, self.painter = LayerRenderer(task, device), Painter(task, rng, device)
         self.differences = differences = Differences(task, slots, randomization)
-        self.pairs = PairSource(task, slots, differences, self.renderer, self.painter, settings.kept_scenes)
+        self.pairs = PairSource(task, slots, differences, self.renderer, self.painter, settings)
         self.vae = VaeLearner(task, slots, settings, device)
         if isinstance(self.vae.encoder, Encoder):
             _, ends = self.renderer(randomization.draw_scenes(rng, task.draw_anywhere(rng, 256)))

@@ -1,20 +1,25 @@
 # The thesis's claim on the fast engine: matched pairs alone name the slots. No label reaches the VAE, and
 # neither the actor nor the critics see the true state.
 task: cartpole-thesis
-schedule: {warmup_iterations: 60, iterations: 80, freeze_vae: true}
+schedule: {warmup_iterations: 40, iterations: 84, freeze_vae: true}
 vae:
-  architecture: higgins
-  channels: [16, 16, 32, 32]
-  latents: 19
+  architecture: attention
   masks: true
-  likelihood: bernoulli
+  channels: [16, 24, 24, 24]
+  latents: 16
   updates: 45
   pairs: 16
+  moved_share: 0.5
   singles: 0
-  reconstructed_pairs: null
+  reconstructed_pairs: 8
   reconstruction_weight: 1
-  capacity_weight: 2
-  base_capacity: 2
-observation: {history: 4}
-sac: {updates: 180, critics_see_state: false, estimator_updates: 0, learning_rate: 1e-3}
-collection: {robots: 30, blind_robots: 0}
+  capacity_weight: 0.1
+  learning_rate: 8e-3
+observation: {history: 3}
+sac:
+  updates: 220
+  critics_see_state: false
+  estimator_updates: 0
+  discount: 0.98
+  lookahead: 3
+collection: {robots: 30, blind_robots: 0, start_anywhere: 0.5}

@@ -1,6 +1,14 @@
-# darla at the size of acci-pairs, for comparisons on a CPU.
-base: darla
-schedule: {scouting_iterations: 40, warmup_iterations: 60, iterations: 80, cooling_share: 0.6}
-vae: {channels: [16, 16, 32, 32], latents: 19, updates: 45, pairs: 32}
-sac: {hidden: 128, updates: 160, kept_steps: 60000}
-collection: {robots: 30, steps: 24}
+# DARLA for comparisons on a CPU: the engine and the SAC of acci-pairs, on a beta-VAE with no pairs.
+base: acci-pairs
+schedule: {scouting_iterations: 20, warmup_iterations: 50, iterations: 60}
+vae:
+  architecture: higgins
+  masks: false
+  channels: [16, 16, 32, 32]
+  sharing: none
+  pairs: 32
+  likelihood: bernoulli
+  capacity_weight: 4
+  base_capacity: 0
+  learning_rate: 5e-3
+randomization: {start_width: 1}

@@ -40,14 +40,14 @@ class Schedule(Settings):
 
 
 class VaeSettings(Settings):
-    architecture: Literal["keypoints", "higgins", "yarats"] = "keypoints"
-    """The keypoint networks are anchored to labels. The thesis's two plain ones learn without any."""
+    architecture: Literal["keypoints", "attention", "higgins", "yarats"] = "keypoints"
+    """The keypoint networks are anchored to labels. Attention and the thesis's two plain ones need none."""
     latents: PositiveInt = 64
-    """The size of a plain VAE's latent."""
+    """The size of a latent that is not anchored."""
     stacked_frames: PositiveInt = 1
     """Frames that a plain VAE takes at once. The thesis calls more than one "collective"."""
     masks: bool = False
-    """Whether a plain decoder draws only each part's mask, and fills it from the part's colour slots."""
+    """Whether the pixels that differ within a repainted pair teach attention where that part is."""
     variational: bool = True
     """Otherwise a plain VAE is an autoencoder, and its divergence is half the latent's squared length."""
     likelihood: Literal["mse", "bernoulli"] = "mse"
@@ -60,6 +60,8 @@ class VaeSettings(Settings):
     """Gradient steps an iteration. A VAE that learns jointly takes SAC's steps and batches instead."""
     pairs: PositiveInt = 6
     """Matched pairs a batch."""
+    moved_share: Share = 0.6
+    """The share of them that differ in state or viewpoint. The others differ in appearance."""
     singles: NonNegativeInt = 20
     """Further frames a batch that have no partner. Anchors learn more from them than from near copies."""
     fresh_scenes: PositiveInt = 150

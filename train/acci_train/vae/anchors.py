@@ -8,7 +8,7 @@ from acci_train.regressor import soft_distance
 from acci_train.sim.scenes import STATE
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.differences import Labels
-from acci_train.vae.encoder import Encoder, Reading
+from acci_train.vae.encoder import Encoder, Found, Reading
 from acci_train.vae.slots import Slots
 
 ANCHOR_WEIGHTS = {"slots": 1, "trust": 2, "heat": 1, "fill": 0.3, "ends": 0.3, "drawn_ends": 0.3}
@@ -24,7 +24,7 @@ class Anchors:
         self._emphasis[self._state], self._emphasis[self._trust] = state_emphasis, 0
 
     def __call__(self, reading: Reading, labels: Labels) -> dict[str, Tensor]:
-        assert reading.found
+        assert isinstance(reading.found, Found)
         (log_heat, fill, ends), mean, shown = reading.found, reading.posterior.mean, labels.shown
         error, end_error = (
             shown[:, None] * (mean - labels.truth),

@@ -26,6 +26,10 @@ class Decoder(nn.Module):
                 from_slots[:, index, slots.of[name]] = torch.eye(3)
         self.register_buffer("from_slots", from_slots.flatten(0, 1))
         self.paint = nn.Linear(len(slots), 3 * (parts + 1))
+        if not slots.anchored:
+            # Otherwise the backdrop's many pixels would rule the latent before the strokes had a use for it.
+            self.paint.weight.requires_grad_(False).zero_()
+            self.paint.bias.data.view(3, -1)[:, -1] = -1
         self.log_radius = nn.Parameter(torch.zeros(parts, 1))
         self.depth_order = nn.Parameter(torch.zeros(parts, 1))
         line = torch.arange(side) + 0.5 - side / 2
@@ -41,12 +45,7 @@ class Decoder(nn.Module):
 
     def forward(self, latent: Tensor) -> Tensor:
         """Frames (n, 3, side, side), nominally between 0 and 1."""
-        start, end = self.ends(latent)[..., None].unbind(2)
-        span, offset = end - start, self.pixels - start
-        along = ((offset * span).sum(2, keepdim=True) / (span.square().sum(2, keepdim=True) + 1e-3)).clamp(
-            0, 1
-        )
-        distance = ((offset - along * span).square().sum(2) + 1e-3).sqrt()
+        distance = stroke_distance(self.ends(latent), self.pixels)
         cover = (0.5 + 0.8 * (self.log_radius.exp() - distance)).clamp(0, 1)
 
         claim = cover * (4 * self.depth_order).exp()
@@ -55,3 +54,11 @@ class Decoder(nn.Module):
         scaled = latent @ self.from_slots.T + (1 - self.from_slots.sum(1)) * self.paint(latent)
         colors = (scaled.view(-1, 3, self._parts + 1) + 1) / 2
         return (colors @ weights).view(-1, 3, self._side, self._side)
+
+
+def stroke_distance(ends: Tensor, points: Tensor) -> Tensor:
+    """(n, parts, p): how far points (..., 2, p) lie from the lines between `ends` (n, parts, 2, 2)."""
+    start, end = ends[..., None].unbind(2)
+    span, offset = end - start, points - start
+    along = ((offset * span).sum(2, keepdim=True) / (span.square().sum(2, keepdim=True) + 1e-3)).clamp(0, 1)
+    return ((offset - along * span).square().sum(2) + 1e-3).sqrt()

@@ -20,9 +20,16 @@ class Found(NamedTuple):
     """(n, parts, 2, 2) in pixels from the centre."""
 
 
+class Attended(NamedTuple):
+    log_attention: Tensor
+    """(n, parts, cells)."""
+    places: Tensor
+    """(n, parts, 2): its mean, in pixels from the centre."""
+
+
 class Reading(NamedTuple):
     posterior: Posterior
-    found: Found | None = None
+    found: Found | Attended | None = None
     """The parts, from an encoder that looks for them."""
 
 

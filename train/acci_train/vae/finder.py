@@ -18,6 +18,16 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequ
     return nn.Sequential(layer, nn.ReLU(inplace=True))
 
 
+def cell_centres(side: int) -> Tensor:
+    """Along one axis, in pixels from the frame's centre."""
+    return (torch.arange(side // CELL) + 0.5) * CELL - side / 2
+
+
+def cell_shares(positions: Tensor, centres: Tensor) -> Tensor:
+    """(..., cells): each position shared between its two nearest cells, whose mean is then the position."""
+    return (1 - (positions[..., None] - centres).abs() / CELL).clamp(min=0)
+
+
 def filled_cells(layers: Tensor) -> Tensor:
     """The share (n, parts, rows, columns) of each cell that each part fills, from a render's layers."""
     cells = functional.avg_pool2d(layers.float(), CELL) / 255
@@ -52,7 +62,7 @@ class Finder(nn.Module):
         self.to_maps.bias = nn.Parameter(torch.full((3 * parts,), -3.0))  # Most cells are empty.
         # The camera hardly moves, so where a feature lies says much about what it is.
         self.place = nn.Parameter(torch.zeros(1, quarter, count, count))
-        self.register_buffer("cells", (torch.arange(count) + 0.5) * CELL - side / 2, persistent=False)
+        self.register_buffer("cells", cell_centres(side), persistent=False)
         self.register_buffer("sees_color", torch.arange(half) % 2.0, persistent=False)
         y, x = torch.cartesian_prod(self.cells, self.cells).T
         one, square = torch.ones_like(x), x * x + y * y
@@ -101,9 +111,9 @@ class Finder(nn.Module):
         return position / certainty, certainty
 
     def loss(self, log_heat: Tensor, points: Tensor) -> Tensor:
-        """Cross-entropy against each true point spread over its four cells, whose mean is then the point."""
+        """Cross-entropy against each true point spread over its four cells."""
         inside = points.clamp(-self._edge, self._edge)
-        across, down = (1 - (inside[..., None] - self.cells).abs() / CELL).clamp(min=0).unbind(-2)
+        across, down = cell_shares(inside, self.cells).unbind(-2)
         return -(log_heat * down[..., None] * across[..., None, :]).sum((1, 2, 3)).mean()
 
     def spread(self, log_heat: Tensor, points: Tensor) -> Tensor:

@@ -13,10 +13,12 @@ from acci_train.recipes.settings import VaeSettings
 from acci_train.tasks import Task
 from acci_train.vae import losses
 from acci_train.vae.anchors import ANCHOR_WEIGHTS, Anchors
+from acci_train.vae.attention import AttentionEncoder
 from acci_train.vae.decoder import Decoder
 from acci_train.vae.differences import Pairs
 from acci_train.vae.encoder import Encoder
 from acci_train.vae.losses import Posterior
+from acci_train.vae.masks import MASK_WEIGHTS, Masks
 from acci_train.vae.plain import PlainDecoder, PlainEncoder
 from acci_train.vae.scores import Evidence
 from acci_train.vae.slots import Slots
@@ -31,18 +33,22 @@ class Lesson(NamedTuple):
 
 
 class VaeLearner(nn.Module):
-    encoder: Encoder | PlainEncoder
+    encoder: Encoder | AttentionEncoder | PlainEncoder
     decoder: Decoder | PlainDecoder
 
     def __init__(self, task: Task, slots: Slots, settings: VaeSettings, device: torch.device) -> None:
         super().__init__()
-        self.settings, self._slots, self._anchors = settings, slots, None
+        self.settings, self._slots, self._anchors, self._masks = settings, slots, None, None
         if settings.anchored:
             self.encoder, self.decoder = Encoder(task, slots, settings.channels), Decoder(task, slots)
             self._anchors = Anchors(self.encoder.to(device), self.decoder, slots, settings.state_emphasis)
+        elif settings.architecture == "attention":
+            self.encoder = AttentionEncoder(task, slots, settings.channels)
+            self.decoder = Decoder(task, slots)
+            self._masks = Masks(self.decoder, task, slots, device) if settings.masks else None
         else:
             self.encoder = PlainEncoder(task.camera.width, slots.latents, settings)
-            self.decoder = PlainDecoder(task, slots, settings)
+            self.decoder = PlainDecoder(task.camera.width, slots.latents, settings)
         self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.encoder.use_bfloat16 = hardware.has_bfloat16(device)
         if settings.optimizer == "muon":
@@ -81,7 +87,7 @@ class VaeLearner(nn.Module):
     def forward(
         self, pairs: Pairs, capacity: float, rng: np.random.Generator
     ) -> tuple[dict[str, Tensor], Tensor]:
-        """Eq. 4.12 with any anchors added, as `loss` beside its terms; and each frame's own slot means."""
+        """Eq. 4.12 plus any anchors or masks, as `loss` beside its terms; and each frame's own means."""
         settings, count, device = self.settings, len(pairs.cause), pairs.frames.device
         reading = self.encoder(pairs.frames)
         posterior = self._shared(reading.posterior, pairs.changed) if count else reading.posterior
@@ -89,13 +95,13 @@ class VaeLearner(nn.Module):
             latent = posterior.sample(hardware.upload(rng.standard_normal(posterior.mean.shape), device))
         else:
             latent = posterior.mean
-        frames = pairs.frames[: len(latent)]
+        drawn, frames = latent, pairs.frames[: len(latent)]
         if count and settings.reconstructed_pairs:
-            drawn = np.flatnonzero(np.arange(2 * count) % count < settings.reconstructed_pairs)
-            latent, frames = (values[hardware.upload(drawn, device)] for values in (latent, frames))
+            rows = np.flatnonzero(np.arange(2 * count) % count < settings.reconstructed_pairs)
+            drawn, frames = (values[hardware.upload(rows, device)] for values in (latent, frames))
         error = losses.bernoulli_error if settings.likelihood == "bernoulli" else losses.squared_error
         terms = {
-            "reconstruction": error(self.decoder(latent), frames),
+            "reconstruction": error(self.decoder(drawn), frames),
             "divergence": losses.divergence(posterior),
         }
         loss = settings.reconstruction_weight * terms["reconstruction"]
@@ -105,6 +111,9 @@ class VaeLearner(nn.Module):
             loss = loss + settings.anchor_weight * sum(
                 terms[name] * by for name, by in ANCHOR_WEIGHTS.items()
             )
+        if self._masks:
+            terms |= self._masks(reading.found, latent, pairs)
+            loss = loss + sum(terms[name] * by for name, by in MASK_WEIGHTS.items())
         return terms | {"loss": loss}, reading.posterior.mean.detach()
 
     def _shared(self, own: Posterior, changed: Tensor) -> Posterior:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from acci_train.hardware import upload
+from acci_train.recipes.settings import VaeSettings
 from acci_train.sim.layers import LayerRenderer
 from acci_train.sim.painter import Painter
 from acci_train.sim.scenes import LAMP, SHAPE, STATE, TURN, Scenes, join, put, take
@@ -13,8 +14,8 @@ from acci_train.vae.differences import Differences, Labels, Pairs
 from acci_train.vae.finder import filled_cells
 from acci_train.vae.slots import Slots
 
-# The share of pairs that differ in state or viewpoint, and of those, in state.
-MOVED_SHARE, STATE_SHARE = 0.6, 0.6
+# Of the pairs that differ in state or viewpoint, the share that differ in state.
+STATE_SHARE = 0.6
 # The share of single frames that have no robot, so that trust learns what other scenes look like.
 EMPTIED_SHARE = 0.06
 
@@ -29,10 +30,11 @@ class PairSource:
         differences: Differences,
         renderer: LayerRenderer,
         painter: Painter,
-        keep: int,
+        settings: VaeSettings,
     ) -> None:
         self._slots, self._differences, self._randomization = slots, differences, differences.randomization
-        self._renderer, self._painter, self._keep = renderer, painter, keep
+        self._renderer, self._painter, self._moved_share = renderer, painter, settings.moved_share
+        self._keep = keep = settings.kept_scenes
         self._drawn = drawn = (STATE, *task.geometry_factors, TURN, LAMP, SHAPE)
         """What a render fixes. The rest is painted."""
         self._moving = [index for index, name in enumerate(differences.causes) if name in drawn]
@@ -62,7 +64,7 @@ class PairSource:
         drawn = self._randomization.draw_scenes(rng, self._geometry[STATE][rows])
         first, alone = take(drawn, np.s_[:count]), take(drawn, np.s_[count:])
         rows, lone_rows = np.split(rows, [count])
-        moved = rng.random(count) < (MOVED_SHARE if self._painted else 1)
+        moved = rng.random(count) < (self._moved_share if self._painted else 1)
         cause = np.where(moved, -1, rng.choice(self._painted or [-1], count))
         second, on_boundary = self._differences.apply(first, cause, rng)
         cause = np.where(moved, self._cause[rows], cause)

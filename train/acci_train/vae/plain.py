@@ -6,10 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from acci_train.recipes.settings import VaeSettings
-from acci_train.tasks import Task
 from acci_train.vae.encoder import Reading
 from acci_train.vae.losses import Posterior
-from acci_train.vae.slots import Slots
 
 # Each convolution's kernel, stride and padding.
 CONVOLUTIONS = {"higgins": [(4, 2, 1)] * 4, "yarats": [(3, 2, 0)] + [(3, 1, 0)] * 3}
@@ -51,19 +49,15 @@ class PlainEncoder(nn.Module):
 
 
 class PlainDecoder(nn.Module):
-    """The encoder in reverse. With `masks`, it draws only where each part is, and slots give its colour."""
+    """The encoder in reverse."""
 
-    color_index: Tensor
-
-    def __init__(self, task: Task, slots: Slots, settings: VaeSettings) -> None:
+    def __init__(self, side: int, latents: int, settings: VaeSettings) -> None:
         super().__init__()
-        self._settings, sides = settings, _sides(task.camera.width, settings)
-        self._shapes = slice(0, min(slots.pose.stop, slots.latents) if settings.masks else slots.latents)
-        colored = [*(part.color_factor for part in task.parts), "backdrop"]
-        channels = [len(colored) if settings.masks else 3 * settings.stacked_frames, *settings.channels]
+        self._likelihood, sides = settings.likelihood, _sides(side, settings)
+        channels = [3 * settings.stacked_frames, *settings.channels]
         hidden = [HIGGINS_HIDDEN] if settings.architecture == "higgins" else []
         self.body = nn.Sequential()
-        for inputs, outputs in pairwise([self._shapes.stop, *hidden, channels[-1] * sides[-1] ** 2]):
+        for inputs, outputs in pairwise([latents, *hidden, channels[-1] * sides[-1] ** 2]):
             self.body.extend([nn.Linear(inputs, outputs), nn.ReLU()])
         self.body.append(nn.Unflatten(1, (channels[-1], sides[-1], sides[-1])))
         for index, (kernel, stride, padding) in reversed(
@@ -74,27 +68,11 @@ class PlainDecoder(nn.Module):
             self.body.extend([layer, nn.ReLU()] if index else [])
         self.out, self.output_layers = layer, [layer]
         _keep_signal(self.body)
-        if settings.masks:
-            # A colour that has no slots never changes, and is learned.
-            self.fixed_colors = nn.Parameter(torch.full((1, 3 * len(colored)), -2.0))
-            index_of = slots.latents + torch.arange(3 * len(colored)).view(-1, 3)
-            for row, name in enumerate(colored):
-                if name in slots.of:
-                    index_of[row] = torch.arange(slots.latents)[slots.of[name]]
-            self.register_buffer("color_index", index_of.T, persistent=False)
-            # Most of a frame is backdrop.
-            self.out.bias = nn.Parameter(torch.tensor([-4.0] * len(task.parts) + [0]))
 
     def forward(self, latent: Tensor) -> Tensor:
         """Frames (n, 3 * stacked, side, side), nominally between 0 and 1."""
-        drawn = self.out(self.body(latent[:, self._shapes]))
-        if not self._settings.masks:
-            return drawn.sigmoid() if self._settings.likelihood == "bernoulli" else drawn
-        colors = torch.cat([latent, self.fixed_colors.expand(len(latent), -1)], 1)[:, self.color_index]
-        # At this slope, the prior's unit Gaussian gives nearly uniform colours.
-        return ((1.7 * colors).sigmoid() @ drawn.contiguous().flatten(2).softmax(1)).unflatten(
-            2, drawn.shape[2:]
-        )
+        drawn = self.out(self.body(latent))
+        return drawn.sigmoid() if self._likelihood == "bernoulli" else drawn
 
 
 def _keep_signal(network: nn.Module) -> None:
