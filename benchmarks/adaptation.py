@@ -11,7 +11,10 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
+
+from keeping import kept
 
 ROBOT_ACCI = Path(sys.executable).with_name("robot-acci")
 RIGS = {
@@ -53,8 +56,7 @@ if __name__ == "__main__":
     print("| Rig | PyBullet: before | after | lowest | Fitted: before | after | Wall s | Processor s |")
     print("|---|" + "---:|" * 7)
     for name in arguments.rigs:
-        path = arguments.folder / f"{name}.json"
-        if not path.exists():
-            path.write_text(json.dumps(measure(arguments.run, arguments.folder / name, RIGS[name])))
-        figures = " | ".join(f"{figure:.0f}" for figure in json.loads(path.read_text()).values())
+        measuring = partial(measure, arguments.run, arguments.folder / name, RIGS[name])
+        result = kept(arguments.folder / f"{name}.json", measuring)
+        figures = " | ".join(f"{figure:.0f}" for figure in result.values())
         print(f"| `{RIGS[name]}` | {figures} |", flush=True)

@@ -6,13 +6,13 @@ Finished cases are kept in FOLDER and not repeated. It prints the tables of docs
 """
 
 import argparse
-import json
 import time
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 from diagnosis_cases import Cases
+from keeping import kept
 
 from acci_deploy import Policy
 from acci_deploy.bundle import TASK_FILE
@@ -29,12 +29,6 @@ TOLERANCES = {
     "control.delay": (0.5, "the same whole step"),
     "motor.gain": (0.1, "10%"),
 }
-
-
-def kept(path, make):
-    if not path.exists():
-        path.write_text(json.dumps(make(), default=float))
-    return json.loads(path.read_text())
 
 
 def diagnose(bag, bundle):

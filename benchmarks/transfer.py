@@ -14,6 +14,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from keeping import kept
+
 ROBOT_ACCI = Path(sys.executable).with_name("robot-acci")
 
 
@@ -23,13 +25,7 @@ def train(run, seed):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"Seed {seed} did not train.")
-    return json.dumps({"seconds": time.monotonic() - started, "gigabytes": usage.ru_maxrss / 1e6})
-
-
-def kept(path, make):
-    if not path.exists():
-        path.write_text(make())
-    return json.loads(path.read_text())
+    return {"seconds": time.monotonic() - started, "gigabytes": usage.ru_maxrss / 1e6}
 
 
 def measure(run):
@@ -47,7 +43,7 @@ def measure(run):
     }
 
     def result(name):
-        return kept(run / f"{name}.json", lambda: subprocess.check_output(commands[name], text=True))
+        return kept(run / f"{name}.json", lambda: json.loads(subprocess.check_output(commands[name])))
 
     with ThreadPoolExecutor(2) as pool:
         return dict(zip(commands, pool.map(result, commands)))
