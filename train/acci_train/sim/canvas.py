@@ -8,7 +8,7 @@ import numpy as np
 from acci_train.sim import gl
 from acci_train.sim.meshes import coarsen_meshes
 from acci_train.tasks import Task
-from acci_train.tasks.camera import OPTICAL_TO_MUJOCO
+from acci_train.tasks.camera import OPTICAL_TO_MUJOCO, make_pinhole
 
 _COSTLY_EFFECTS = ("mjRND_SHADOW", "mjRND_REFLECTION", "mjRND_SKYBOX", "mjRND_HAZE", "mjRND_FOG")
 
@@ -33,13 +33,11 @@ class Canvas:
         self._camera = mujoco.MjvCamera()
         self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
         self._camera.fixedcamid = task.camera_id
-        model.cam_fovy[self._camera.fixedcamid] = fovy_deg
+        make_pinhole(model, task.camera_id, fovy_deg)
         # The model's own clipping planes suit its extent, which need not be the camera's distance.
         reach = task.camera.focus_distance / model.stat.extent
-        model.vis.map.znear, model.vis.map.zfar = (
-            min(model.vis.map.znear, reach / 10),
-            max(model.vis.map.zfar, 3 * reach),
-        )
+        model.vis.map.znear = min(model.vis.map.znear, reach / 10)
+        model.vis.map.zfar = max(model.vis.map.zfar, 3 * reach)
         self._options = mujoco.MjvOption()
         self._options.sitegroup[:] = self._options.tendongroup[:] = 0
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 16)

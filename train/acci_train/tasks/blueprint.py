@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from acci_deploy.errors import UserError
-from acci_train.tasks.camera import add_camera
+from acci_train.tasks.camera import PLACED_CAMERA, add_camera, make_pinhole
 from acci_train.tasks.factors import Factor
 from acci_train.tasks.model_files import ModelFiles
 from acci_train.tasks.parameters import Parameter
@@ -57,6 +57,8 @@ class Blueprint:
         except ValueError as error:
             changed = "".join(f" with {name} at {value:g}" for name, value in values.items())
             raise UserError(f"MuJoCo cannot load the model{changed}: {error}") from None
+        if self._camera:
+            make_pinhole(model, model.camera(PLACED_CAMERA).id, self._camera.fovy_deg)
         for name, value in values.items():
             self.parameters[name].weigh(model, value)
         for joint in map(model.joint, range(model.njnt)):

@@ -21,11 +21,15 @@ def add_camera(spec: mujoco.MjSpec, pose: CameraPose) -> None:
         quat, (aim(np.subtract(pose.look_at, pose.position), pose.up) @ OPTICAL_TO_MUJOCO).ravel()
     )
     camera = spec.worldbody.add_camera(name=PLACED_CAMERA, pos=pose.position, quat=quat, fovy=pose.fovy_deg)
-    # Whatever the model's default camera is like.
-    camera.mode, camera.alt.type = (
-        mujoco.mjtCamLight.mjCAMLIGHT_FIXED,
-        mujoco.mjtOrientation.mjORIENTATION_QUAT,
-    )
+    # Whatever the model's default camera is like. `make_pinhole` does the same for its lens.
+    camera.mode = mujoco.mjtCamLight.mjCAMLIGHT_FIXED
+    camera.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
+
+
+def make_pinhole(model: mujoco.MjModel, camera: int, fovy_deg: float) -> None:
+    """Give a camera square pixels and a central axis. With a sensor size, MuJoCo would ignore `fovy`."""
+    model.cam_sensorsize[camera] = _projections(model)[camera] = 0
+    model.cam_fovy[camera] = fovy_deg
 
 
 def aim(forward: np.ndarray, up: ArrayLike) -> np.ndarray:
@@ -43,14 +47,19 @@ def read_camera(model: mujoco.MjModel, name: str, size: int, geoms: list[int]) -
         cure = suggest(name, names) if names else "Give the camera's position and look_at instead."
         raise UserError(f"the model has no camera {name}. {cure}")
     camera = model.camera(name)
-    if model.body_weldid[camera.bodyid[0]] or camera.mode[0]:
-        raise UserError(f"the camera {name} moves with the robot. Only fixed cameras are supported.")
-    data = mujoco.MjData(model)
-    mujoco.mj_fwdPosition(model, data)
+    if _projections(model)[camera.id] or not 0 < camera.fovy[0] < 180:
+        raise UserError(
+            f"the camera {name} is orthographic or has no field of view. Give it a real lens's fovy."
+        )
+    data, moved = (_placed(model, model.qpos0 + step * np.linspace(1, 2, model.nq)) for step in (0, 0.1))
+    # A camera may ride on a body, follow one, or turn after one.
+    for poses in ((data.cam_xpos, moved.cam_xpos), (data.cam_xmat, moved.cam_xmat)):
+        if np.ptp(poses, axis=0)[camera.id].max() > 1e-9:
+            raise UserError(f"the camera {name} moves with the robot. Only fixed cameras are supported.")
     position = data.cam_xpos[camera.id]
     rotation = (data.cam_xmat[camera.id].reshape(3, 3) @ OPTICAL_TO_MUJOCO).round(12) + 0.0
     focus_distance = float((data.geom_xpos[geoms].mean(0) - position) @ rotation[:, 2])
-    if focus_distance <= 0:
+    if not 0 < focus_distance < np.inf:
         raise UserError(f"the camera {name} looks away from the robot.")
     return Camera(
         width=size,
@@ -60,6 +69,19 @@ def read_camera(model: mujoco.MjModel, name: str, size: int, geoms: list[int]) -
         rotation=rotation.tolist(),
         focus_distance=focus_distance,
     )
+
+
+def _placed(model: mujoco.MjModel, qpos: np.ndarray) -> mujoco.MjData:
+    data = mujoco.MjData(model)
+    data.qpos[:] = qpos
+    for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight):
+        stage(model, data)
+    return data
+
+
+def _projections(model: mujoco.MjModel) -> np.ndarray:
+    """Zero for each camera that sees in perspective. MuJoCo has renamed the array."""
+    return model.cam_projection if hasattr(model, "cam_projection") else model.cam_orthographic
 
 
 def move_camera(camera: Camera, offsets: np.ndarray, turns_deg: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
