@@ -37,6 +37,11 @@ def test_objects_stay_whole_and_apart(name, lit, rng):
         states, _ = world.step(states, rng.integers(4, size=500), rng)
 
 
+def test_a_loss_that_stops_being_finite_ends_the_run():
+    with pytest.raises(UserError, match=r"stopped being finite.*learning\.rate"):
+        Models(World("no-obstacles"), Recipe(learning=BRIEF | {"rate": 1e30}), 0)["autoencoder"]
+
+
 def test_each_of_three_obstacles_keeps_to_its_quadrant(rng):
     world = World("three-obstacles")
     quadrants = world.render(world.draw_states(rng, 500), slice(1, None)).view(-1, 2, 12, 2, 12).sum((2, 4))

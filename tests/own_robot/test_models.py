@@ -43,7 +43,7 @@ def test_joint_forces_are_mujocos(desk_task):
         data.qpos, data.qvel = action + rng.normal(0, 0.2, 2), rng.normal(size=2)
         data.ctrl = action * [2, -10]
         mujoco.mj_forward(task.model, data)
-        assert task.joint_forces(action, data.qpos, data.qvel) == pytest.approx(data.qfrc_actuator)
+        assert task.drives.joint_forces(action, data.qpos, data.qvel) == pytest.approx(data.qfrc_actuator)
 
 
 @pytest.mark.parametrize("simulator", SIMULATORS)
@@ -72,7 +72,7 @@ def test_many_geoms_that_move_together_in_one_colour_are_one_part(desk_task):
 
 def test_a_saved_task_needs_none_of_the_original_files(desk_task, tmp_path_factory, tmp_path):
     task, saved = desk_task(), tmp_path_factory.mktemp("elsewhere") / "task"
-    task.save(saved)
+    task.files.save(saved)
     shutil.rmtree(tmp_path)
     assert load_task(saved).same_as(task)
     assert (load_task(saved).model.body_inertia == task.model.body_inertia).all()

@@ -3,8 +3,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from acci_train.authoring.checks import check_task
-from acci_train.authoring.trials import quiet_physics
 from acci_train.commands.preview import app
+from acci_train.sim.stability import quiet_physics
 from acci_train.tasks import load_task
 
 

@@ -54,7 +54,7 @@ def test_a_users_own_task_runs_its_python_reward(coded):
 
 def test_a_bundles_code_runs_only_when_it_is_named(coded, tmp_path, monkeypatch):
     saved = tmp_path / "bundle/task"
-    load_task(coded).save(saved)
+    load_task(coded).files.save(saved)
     (saved.parent / "manifest.json").touch()
     for run_code in (False, True):
         task = load_task(saved, run_code)

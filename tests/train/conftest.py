@@ -1,3 +1,8 @@
+import multiprocessing
+import os
+import signal
+import sys
+
 import pytest
 import torch
 
@@ -54,3 +59,44 @@ def edited_task(tmp_path):
         return tmp_path / "task.yaml"
 
     return write
+
+
+@pytest.fixture(scope="session")
+def in_child():
+    """Runs a function in a fork, which need not import torch again, and gives its exit code.
+
+    With `kill_at`, SIGKILL ends it just before the first change to a file for which that is true.
+    """
+
+    def run(work, kill_at=lambda event, path: False):
+        def watch(event, arguments):
+            writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            if (writes or event in ("os.mkdir", "os.rename", "os.remove")) and kill_at(
+                event, str(arguments[0])
+            ):
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        child = multiprocessing.get_context("fork").Process(target=lambda: (sys.addaudithook(watch), work()))
+        child.start()
+        child.join(120)
+        child.kill()
+        return child.exitcode
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def saved_state():
+    """Every tensor and value of a run's checkpoint, by its place, except the time that training took."""
+
+    def flatten(value, place):
+        if isinstance(value, dict):
+            return [row for name, item in value.items() for row in flatten(item, f"{place}/{name}")]
+        return [(place, value.contiguous().numpy().tobytes() if torch.is_tensor(value) else value)]
+
+    def read(folder):
+        state = dict(flatten(torch.load(folder / "checkpoint.pt", weights_only=True), ""))
+        del state["/progress/seconds"]
+        return state
+
+    return read

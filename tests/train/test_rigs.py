@@ -86,6 +86,11 @@ def test_a_delay_holds_back_the_motor(task):
     assert travel({"control.delay": (2,)}, 7) == pytest.approx(travel({}, 5))
 
 
+def test_a_blow_up_does_not_pass_for_a_balanced_pole(task):
+    with open_rig(task, "mujoco", {"motor.gain": (1e7,)}) as rig, pytest.raises(UserError, match="blew up"):
+        run_episode(lambda frame: np.array([300.0]), rig, 10)
+
+
 def test_a_30_hz_camera_is_thinned_to_uneven_steps(task):
     shots = []
     with open_rig(task, "mujoco", {"camera.rate": (30,)}) as rig:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from acci_deploy.errors import UserError
 from acci_train.recipes import load_recipe
@@ -31,7 +32,12 @@ def test_only_the_pole_swings_about_an_end(task):
     ("old", "new", "message"),
     [
         ("episode_steps", "episode_step", "Did you mean episode_steps"),
-        ("control_rate_hz: 25", "control_rate_hz: 0", "control_rate_hz: Input should be greater than 0"),
+        ("control_rate_hz: 25", "control_rate_hz: 0", "control_rate_hz: .* greater than or equal to 0.1"),
+        ("image_size: 64", "image_size: 4096", r"image_size: .* less than or equal to 256.*line 5"),
+        ("episode_steps: 250", "episode_steps: 1e9", "episode_steps: .* less than or equal to 100000"),
+        ('timestep="0.02"', 'timestep="1e-9"', "limit of 10,000 physics steps"),
+        ("[0, 1.25]", "[0, 1e9]", "control.delay cannot be"),
+        ("<worldbody>", "<worldbody>" + "<body>" * 200 + "</body>" * 200, "limit of 200 levels"),
         ("camera: front", "camera: frnt", "no camera frnt. Did you mean front"),
         ("joint: hinge", "joint: hing", "no joint hing"),
         ("off_limits, joint: slide", "off_limits, joint: hinge", "hinge, which has no range"),
@@ -53,13 +59,32 @@ def test_a_bad_task_names_its_fault(edited_task, old, new, message):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_task_saved_on_windows_is_the_same(task, edited_task, encoding):
     path = edited_task(("start_spread: 0.01", "start_spread: 1e-2"))
-    path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
-    assert load_task(path).same_as(task)
+    for file in (path, path.with_name("cartpole.xml")):
+        file.write_bytes(file.read_text().replace("\n", "\r\n").encode(encoding))
+    loaded = load_task(path)
+    assert loaded.settings == task.settings
+    assert (loaded.camera, loaded.actions) == (task.camera, task.actions)
 
 
-def test_a_saved_task_is_the_same(task, tmp_path):
-    task.save(tmp_path / "tâche 1")
-    assert load_task(tmp_path / "tâche 1").same_as(task)
+def test_a_saved_task_is_the_same_whatever_its_files_were_called(edited_task, tmp_path):
+    path = edited_task(("model: cartpole.xml", "model: .\\cartpole.xml\nbackdrop_picture: mur é.png"))
+    Image.new("RGB", (8, 8), "red").save(tmp_path / "mur é.png")
+    load_task(path).files.save(saved := tmp_path / "tâche 1")
+    assert load_task(saved).same_as(load_task(path))
+    Image.new("RGB", (8, 8), "blue").save(tmp_path / "mur é.png")
+    assert not load_task(saved).same_as(load_task(path))
+    Image.new("1", (9000, 8)).save(tmp_path / "mur é.png")
+    with pytest.raises(UserError, match=r"mur é.png cannot be read.*9000"):
+        load_task(path)
+
+
+def test_a_bundles_task_cannot_name_a_file_outside_it(task, tmp_path):
+    task.files.save(saved := tmp_path / "task")
+    (tmp_path / "manifest.json").touch()
+    path = saved / "task.yaml"
+    path.write_text(path.read_text().replace("cartpole.xml", "../../cartpole.xml"))
+    with pytest.raises(UserError, match="lies outside the bundle"):
+        load_task(saved)
 
 
 def test_a_recipe_takes_its_file_then_changes_then_scale(tmp_path):

@@ -1,5 +1,6 @@
 import json
-from itertools import islice
+import signal
+from itertools import count
 
 import numpy as np
 import pytest
@@ -9,10 +10,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from acci_deploy import Policy
 from acci_deploy.errors import UserError
+from acci_train import training
 from acci_train.export import export_bundle
 from acci_train.export.graphs import ActorGraph
 from acci_train.recipes import load_recipe
-from acci_train.run import Run
+from acci_train.run import LEARNED, Run
+from acci_train.sim import gl
 from acci_train.tasks import load_task
 
 CPU = torch.device("cpu")
@@ -22,14 +25,9 @@ DEVICES = [
 ]
 
 
-def weights(trainer):
-    networks = trainer.vision.vae, trainer.agent.sac
-    return torch.cat([tensor.flatten() for network in networks for tensor in network.parameters()])
-
-
-def trained(run, iterations=None, device=CPU):
+def trained(run, device=CPU):
     trainer = run.restore(device)
-    list(islice(trainer.iterate(), iterations))
+    list(trainer.iterate())
     return trainer
 
 
@@ -41,16 +39,16 @@ def finished(robot_acci, tiny, tmp_path_factory):
     result = robot_acci(
         "train", "--device=cpu", "--scale=0.5", *(f"--set={change}" for change in longer), "--out", folder
     )
-    assert "Do not put it on a robot" in result.stderr
+    assert "did not learn" in result.stderr
     return folder
 
 
 def test_a_scaled_run_goes_from_train_to_eval(robot_acci, finished, tiny, tmp_path):
     assert Run.open(finished).recipe == load_recipe(changes=tiny)
     video = tmp_path / "swing.gif"
-    result = json.loads(
-        robot_acci("eval", finished / "bundle", "--episodes=2", "--json", "--video", video).stdout
-    )
+    evaluated = robot_acci("eval", finished / "bundle", "--episodes=2", "--json", "--video", video)
+    assert "did not learn" in evaluated.stderr
+    result = json.loads(evaluated.stdout)
     assert (result["simulator"], len(result["returns"])) == ("pybullet", 2)
     assert -250 <= result["mean_return"] < 100
     with Image.open(video) as film:
@@ -72,37 +70,46 @@ def test_a_run_is_never_overwritten_or_resumed_as_another(robot_acci, finished):
     )
 
 
-def test_a_seed_repeats_exactly_even_through_a_restart(task, tiny, tmp_path):
-    def start(name, seed):
-        return Run.create(tmp_path / name, task, load_recipe(changes=tiny), seed)
+def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
+    robot_acci, task, tiny, finished, in_child, saved_state, tmp_path
+):
+    if "llvmpipe" not in gl.describe():
+        pytest.skip("a fork cannot use a GPU's context")
+    run = Run.create(tmp_path / "run", task, load_recipe(changes=tiny), 0)
 
-    whole, stopped = trained(start("whole", 0)), start("stopped", 0)
-    stopped.save(trained(stopped, iterations=2))
-    resumed = trained(Run.open(stopped.folder))
-    assert torch.equal(weights(resumed), weights(whole))
-    assert resumed.randomization.widths == whole.randomization.widths
-    assert not torch.equal(weights(trained(start("other", 1))), weights(whole))
+    def in_a_later_checkpoint(event, path):
+        return event == "os.rename" and path.endswith("checkpoint.pt") and next(saves) == 2
+
+    def in_export(event, path):
+        return path.endswith("task.yaml")
+
+    saves = count()
+    for moment in (in_a_later_checkpoint, in_export):
+        assert in_child(lambda: training.train(Run.open(run.folder), CPU), moment) == -signal.SIGKILL
+    assert saved_state(run.folder) == saved_state(finished)
+    assert not run.bundle.exists()
+
+    robot_acci("export", run.folder)
+    assert Policy.load(run.bundle).manifest == Policy.load(finished / "bundle").manifest
+    assert not list(run.folder.glob(".robot-acci-*"))
 
 
-def test_export_gives_the_same_bundle_again(robot_acci, finished, tmp_path):
-    robot_acci("export", finished, "--out", tmp_path / "again")
-    first, again = Policy.load(finished / "bundle").manifest, Policy.load(tmp_path / "again").manifest
-    assert again.files == first.files
+def test_a_new_run_starts_from_its_parents_weights(task, finished, saved_state, tmp_path):
+    parent = Run.open(finished)
+    heir = Run.create(tmp_path, task, parent.recipe, 1, parent)
+    heir.save(heir.restore(CPU))
+    ours, theirs = saved_state(tmp_path), saved_state(finished)
+    assert ours["/progress/iteration"] == 0
+    assert (names := [name for name in theirs if name.startswith(("/vae/", "/sac/"))])
+    assert all(ours[name] == theirs[name] for name in names)
 
 
 def test_export_refuses_actions_that_are_scaled_wrongly(finished, monkeypatch, tmp_path):
     forward = ActorGraph.forward
     monkeypatch.setattr(ActorGraph, "forward", lambda self, *histories: forward(self, *histories) / 100)
     with pytest.raises(UserError, match="exported action differs"):
-        export_bundle(Run.open(finished).restore(CPU), tmp_path / "bundle")
+        export_bundle(Run.open(finished).restore(CPU, LEARNED), tmp_path / "bundle")
     assert not list(tmp_path.iterdir())
-
-
-def test_a_damaged_checkpoint_is_named(task, tiny, finished, tmp_path):
-    run = Run.create(tmp_path / "run", task, load_recipe(changes=tiny), 0)
-    run.checkpoint.write_bytes((finished / "checkpoint.pt").read_bytes()[:100_000])
-    with pytest.raises(UserError, match=r"checkpoint\.pt is damaged"):
-        run.restore(CPU)
 
 
 def test_divergence_ends_the_run_with_its_cause(task, tiny, tmp_path):

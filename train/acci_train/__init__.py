@@ -26,10 +26,8 @@ def train(
     from acci_train.tasks import Task, load_task
 
     chosen_task = task if isinstance(task, Task) else load_task(task, run_code=True)
-    chosen_recipe, chosen_device = (
-        load_recipe(recipe, changes, scale, chosen_task),
-        hardware.choose_device(device),
-    )
+    chosen_recipe = load_recipe(recipe, changes, scale, chosen_task)
+    chosen_device = hardware.choose_device(device)
     training.check_it_can_run(chosen_task, chosen_recipe, chosen_device)
     run = Run.create(Path(out).expanduser(), chosen_task, chosen_recipe, seed)
     training.train(run, chosen_device)

@@ -1,8 +1,7 @@
 """Fine-tunes a run's policy for one recorded robot, in a simulator fitted to the recording."""
 
-import copy
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -12,7 +11,7 @@ import torch
 
 from acci_deploy import Policy
 from acci_deploy.errors import UserError
-from acci_deploy.staging import staged
+from acci_deploy.staging import staged_path
 from acci_train import training
 from acci_train.diagnosis import Diagnosis, Source, wording
 from acci_train.diagnosis.blunders import COVERED, RATE
@@ -21,10 +20,9 @@ from acci_train.diagnosis.measurements import Measurement
 from acci_train.diagnosis.twin import Twin
 from acci_train.evaluation.running import drive
 from acci_train.recipes import Recipe
-from acci_train.run import WEIGHTS, Run
-from acci_train.tasks import Task, load_task
+from acci_train.run import Run, check_unused, is_run
+from acci_train.tasks import Task
 from acci_train.tasks.factors import CAMERA_FACTORS, CLUTTER, MOTION, Factor
-from acci_train.trainer import Trainer
 
 SUMMARY = "adaptation.json"
 # Of a fresh training's length, its learning rates, and each factor's range.
@@ -35,52 +33,55 @@ EPISODES = 5
 @dataclass(frozen=True)
 class Adaptation:
     before: float
-    """With `after`, mean returns in the fitted simulator."""
+    """With `after`, mean returns in the fitted simulator. This one is the diagnosis's."""
     after: float
     solved: float
     diagnosis: Diagnosis
 
 
 def adapt(
-    source: Source, parent: Run, out: Path, device: torch.device, camera: Path | None = None
+    source: Source,
+    parent: Run,
+    out: Path,
+    device: torch.device,
+    camera: Path | None = None,
+    resume: bool = False,
 ) -> Adaptation:
-    """Makes the run `out`, and only reads `parent`."""
+    """Makes the run `out`, or with `resume` finishes it, and only reads `parent`."""
     if not (parent.bundle.is_dir() and parent.checkpoint.is_file()):
         raise UserError(
             f"{parent.folder} has no checkpoint or no bundle: only a finished pixel run can be adapted."
         )
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise UserError(f"{out} already exists. Choose another --out, or continue it with `train --resume`.")
+    if not (is_begun := resume and is_run(out)):
+        check_unused(out)
     examination = examine(source, Policy.load(parent.bundle, camera=camera))
-    _refuse_what_training_cannot_mend(examination.diagnosis)
+    diagnosis, returns = examination.diagnosis, examination.diagnosis.returns
+    if returns is None:
+        raise UserError(f"{diagnosis.headline} There is nothing to adapt to. `diagnose` shows the pictures.")
+    _refuse_blunders(diagnosis)
 
-    # The run appears with its parent's weights already in place, so that resuming it cannot start afresh.
-    with staged(out.parent, [out.name], overwrite=True) as scratch:
-        _recentred(examination).save(scratch / "recentred")
-        task = load_task(scratch / "recentred")
-        draft = Run.create(scratch / out.name, task, _shortened(parent), parent.seed)
-        trainer = Trainer(task, draft.recipe, draft.seed, device)
-        parent.load_into(trainer, WEIGHTS)
-        draft.save(trainer)
-    run = Run.open(out)
+    task, recipe = _recentred(examination), _shortened(parent)
+    run = Run.open(out) if is_begun else Run.create(out, task, recipe, parent.seed, parent)
+    if not (run.task.same_as(task) and (run.recipe, run.seed) == (recipe, parent.seed)):
+        raise UserError(f"{out} was not begun from this recording and run. Choose another --out.")
     training.train(run, device)
 
-    before, after = (_fitted_return(examination, Policy.load(each.bundle)) for each in (parent, run))
-    adaptation = Adaptation(before, after, task.settings.solved_return, examination.diagnosis)
-    (out / SUMMARY).write_bytes(pydantic_core.to_json(adaptation, indent=2) + b"\n")
+    after = _fitted_return(examination, Policy.load(run.bundle))
+    adaptation = Adaptation(returns.fitted, after, task.settings.solved_return, diagnosis)
+    with staged_path(out / SUMMARY, overwrite=True) as draft:
+        draft.write_bytes(pydantic_core.to_json(adaptation, indent=2) + b"\n")
     return adaptation
 
 
-def _refuse_what_training_cannot_mend(diagnosis: Diagnosis) -> None:
-    if diagnosis.returns is None:
-        raise UserError(f"{diagnosis.headline} There is nothing to adapt to. `diagnose` shows the pictures.")
+def _refuse_blunders(diagnosis: Diagnosis) -> None:
+    """Training cannot mend them."""
     for finding in diagnosis.factors:
         if wording.needs_rewiring(finding) and (finding.failed or finding.name not in (COVERED, RATE)):
             raise UserError(f"{wording.state(finding)}. {wording.cure(finding)} Then record again.")
 
 
 def _recentred(examination: Examination) -> Task:
-    task, survey = copy.copy(examination.task), examination.survey
+    task, survey = examination.task, examination.survey
     settings = task.settings
     ranges, measured = {CLUTTER: (0.0, 1.0), **settings.factors}, dict(settings.measured)
     share = 1 if settings.measured else RANGE_SHARE
@@ -90,9 +91,9 @@ def _recentred(examination: Examination) -> Task:
             # A factor that gains a range gains a slot, for which the weights have no place.
             if found.unit != "rgb" and (name in ranges or not task.factors[name].visible or name == MOTION):
                 ranges[name] = _range_around(found, task.factors[name], share)
-    task.settings = settings.model_copy(update={"factors": ranges, "measured": measured})
-    task.backdrop = (255 * survey.fitted["backdrop"].clip(0, 1)).round().astype(np.uint8)
-    return task
+    settings = settings.model_copy(update={"factors": ranges, "measured": measured})
+    backdrop = (255 * survey.fitted["backdrop"].clip(0, 1)).round().astype(np.uint8)
+    return Task(replace(task.files, settings=settings, backdrop=backdrop))
 
 
 def _range_around(found: Measurement, factor: Factor, share: float) -> tuple[float, float]:

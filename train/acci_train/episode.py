@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from acci_deploy.errors import UserError
 from acci_deploy.pacing import FramePacer
 from acci_train.rigs import Rig
+from acci_train.sim.stability import CURE, quiet_physics
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Episode:
     """How near each limited joint came to an end stop, in metres or radians."""
 
 
+@quiet_physics()
 def run_episode(
     act: Callable[[np.ndarray], np.ndarray],
     rig: Rig,
@@ -50,6 +53,8 @@ def run_episode(
         next_ns = min(frame_ns, score_ns, in_flight[0][0] if in_flight else score_ns)
         rig.advance((next_ns - now_ns) / 1e9)
         now_ns = next_ns
+        if rig.has_blown_up:
+            raise UserError(f"The physics blew up {now_ns / 1e9:.2f} s into an episode. {CURE}")
         path.append(rig.qpos)
         if now_ns == score_ns:
             scores.append(rig.score() if scored else math.nan)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -58,12 +59,21 @@ def memory_bytes(device: torch.device) -> int:
     """All that this process could have there."""
     if device.type == "cuda":
         return torch.cuda.mem_get_info(device)[0]
-    machine, container = (
-        os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
-        Path("/sys/fs/cgroup/memory.max"),
-    )
+    machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    container = Path("/sys/fs/cgroup/memory.max")
     limit = container.read_text().strip() if container.exists() else "max"
     return machine if limit == "max" else min(machine, int(limit))
+
+
+@contextmanager
+def raising_memory_errors() -> Iterator[None]:
+    """torch reports a lack of memory as a RuntimeError."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error):
+            raise MemoryError from error
+        raise
 
 
 class Conveyor:

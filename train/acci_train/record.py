@@ -11,7 +11,7 @@ from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.recordings.commands import COMMAND_TOPIC
 from acci_deploy.recordings.joints import JOINT_TOPIC
 from acci_deploy.recordings.writer import write_bag
-from acci_deploy.staging import staged
+from acci_deploy.staging import staged_path
 from acci_train.episode import Episode, Shot, run_episode
 from acci_train.rigs import Rig
 
@@ -43,7 +43,7 @@ def record(
     policy.reset()
     measured = policy.manifest.measured_joints
     joints = [rig.task.joints.index(rig.task.joint(name)) for name in measured]
-    with staged(out.parent, [out.name], overwrite) as scratch, write_bag(scratch / out.name) as bag:
+    with staged_path(out, overwrite) as draft, write_bag(draft) as bag:
 
         def write(shot: Shot) -> None:
             stamp_ns = _START_NS + shot.stamp_ns

@@ -1,32 +1,34 @@
 """A run folder: its resolved settings, its checkpoint, TensorBoard's events and the bundle."""
 
-import os
-import pickle
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import torch
+from pydantic import Field
 
+from acci_deploy import disk
 from acci_deploy.bundle import TASK_FILE, TASK_FOLDER
 from acci_deploy.errors import UserError
-from acci_deploy.settings import Settings, read_settings, write_settings
-from acci_deploy.staging import staged
+from acci_deploy.settings import Settings, parse_yaml, read_settings, validate, write_settings
+from acci_deploy.staging import SCRATCH_PREFIX, staged, staged_path
+from acci_train.checkpoints import copy_parts, load_parts, write_parts
 from acci_train.recipes import Recipe
 from acci_train.tasks import Task, load_task
 from acci_train.trainer import Trainer
 
 FORMAT_VERSION = 1
 RUN_FILE, RECIPE_FILE, CHECKPOINT_FILE = "run.yaml", "recipe.yaml", "checkpoint.pt"
+INHERITED_FILE, LOCK_FILE = "inherited.pt", ".run.lock"
 WEIGHTS = ("vae", "sac")
 LEARNED = (*WEIGHTS, "randomization", "progress")
 
 
 class RunSettings(Settings):
     format_version: int
-    seed: int
+    seed: int = Field(ge=0, lt=2**64)
 
 
 @dataclass(frozen=True)
@@ -37,27 +39,37 @@ class Run:
     seed: int
 
     @classmethod
-    def create(cls, folder: Path, task: Task, recipe: Recipe, seed: int) -> "Run":
-        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise UserError(f"{folder} already exists. Continue it with --resume, or choose another --out.")
-        with staged(folder, [TASK_FOLDER, RECIPE_FILE, RUN_FILE], overwrite=False) as staging:
-            task.save(staging / TASK_FOLDER)
-            write_settings(recipe, staging / RECIPE_FILE)
-            write_settings(RunSettings(format_version=FORMAT_VERSION, seed=seed), staging / RUN_FILE)
+    def create(
+        cls, folder: Path, task: Task, recipe: Recipe, seed: int, parent: "Run | None" = None
+    ) -> "Run":
+        """With a `parent`, it will start from that run's weights."""
+        settings = validate(RunSettings, {"format_version": FORMAT_VERSION, "seed": seed}, "The run")
+        check_unused(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(folder):
+            check_unused(folder)
+            (folder / INHERITED_FILE).unlink(missing_ok=True)
+            # The run file comes last, so a folder that has it has the rest.
+            names = [TASK_FOLDER, RECIPE_FILE, *([INHERITED_FILE] if parent else []), RUN_FILE]
+            with staged(folder, names, overwrite=True) as scratch:
+                task.files.save(scratch / TASK_FOLDER)
+                write_settings(recipe, scratch / RECIPE_FILE)
+                write_settings(settings, scratch / RUN_FILE)
+                if parent:
+                    copy_parts(parent.checkpoint, WEIGHTS, scratch / INHERITED_FILE)
         return cls(folder, task, recipe, seed)
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
-        if not (folder / RUN_FILE).is_file():
-            raise UserError(f"{folder} is not a run: there is no {folder / RUN_FILE}.")
-        settings = read_settings(RunSettings, folder / RUN_FILE)
-        if settings.format_version > FORMAT_VERSION:
-            raise UserError(
-                f"{folder} has the newer run format {settings.format_version}. Upgrade robot-acci."
-            )
-        return cls(
-            folder, load_task(folder / TASK_FILE), read_settings(Recipe, folder / RECIPE_FILE), settings.seed
-        )
+        path = folder / RUN_FILE
+        if not is_run(folder):
+            raise UserError(f"{folder} is not a run: there is no {path}.")
+        data = parse_yaml(path, path)
+        version = data.get("format_version") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise UserError(f"{folder} has the newer run format {version}. Upgrade robot-acci.")
+        seed = validate(RunSettings, data, path).seed
+        return cls(folder, load_task(folder / TASK_FILE), read_settings(Recipe, folder / RECIPE_FILE), seed)
 
     @property
     def bundle(self) -> Path:
@@ -67,50 +79,46 @@ class Run:
     def checkpoint(self) -> Path:
         return self.folder / CHECKPOINT_FILE
 
+    @property
+    def resume_command(self) -> str:
+        return f"robot-acci train --resume --out {shlex.quote(str(self.folder))}"
+
     def save(self, trainer: Trainer) -> None:
-        """Replace the checkpoint in one step, so that a crash leaves the last whole one."""
-        state = {name: _pack(part.state_dict()) for name, part in trainer.parts().items()}
-        partial = self.checkpoint.with_suffix(".partial")
-        try:
-            with partial.open("wb") as file:
-                torch.save(state, file)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(self.checkpoint)
-        finally:
-            partial.unlink(missing_ok=True)
+        with staged_path(self.checkpoint, overwrite=True) as draft:
+            write_parts(trainer.parts(), draft)
 
     def restore(self, device: torch.device, only: Sequence[str] = ()) -> Trainer:
-        """The trainer as the checkpoint left it, or a new one if there is none yet.
+        """The trainer as the checkpoint left it, or as the run starts if there is none yet.
 
         With `only=LEARNED` it is ready far sooner, and can be run and exported but not trained further.
         """
         trainer = Trainer(self.task, self.recipe, self.seed, device)
+        parts, inherited = trainer.parts(), self.folder / INHERITED_FILE
         if self.checkpoint.exists():
-            self.load_into(trainer, only or list(trainer.parts()))
+            load_parts({name: parts[name] for name in parts if name in only or not only}, self.checkpoint)
+        elif inherited.exists():
+            load_parts({name: parts[name] for name in WEIGHTS}, inherited)
         return trainer
 
-    def load_into(self, trainer: Trainer, names: Sequence[str]) -> None:
-        """Give any trainer these of the checkpoint's parts, such as `WEIGHTS`. The rest is not read."""
-        try:
-            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True, mmap=True)
-            for name, part in trainer.parts().items():
-                if name in names:
-                    part.load_state_dict(_unpack(state[name]))
-        except (RuntimeError, OSError, EOFError, KeyError, pickle.UnpicklingError) as error:
-            raise UserError(f"{self.checkpoint} is damaged, or does not fit {RECIPE_FILE}: {error}") from None
+
+def is_run(folder: Path) -> bool:
+    return (folder / RUN_FILE).is_file()
 
 
-def _pack(state: Any) -> Any:
-    """Only tensors and plain values, so that loading a checkpoint never runs code."""
-    if isinstance(state, dict):
-        return {name: _pack(value) for name, value in state.items()}
-    return {"numpy": torch.from_numpy(state)} if isinstance(state, np.ndarray) else state
+def check_unused(folder: Path) -> None:
+    """A new run may go where there is nothing, or only what a kill left of one that was being made."""
+    if is_run(folder):
+        raise UserError(f"{folder} already exists. Continue it with --resume, or choose another --out.")
+    names = {path.name for path in folder.glob("*") if not path.name.startswith(SCRATCH_PREFIX)}
+    half_made = {LOCK_FILE, TASK_FOLDER, RECIPE_FILE, INHERITED_FILE} if LOCK_FILE in names else set()
+    if folder.is_file() or names - half_made:
+        raise UserError(f"{folder} already exists, and is not a run. Choose another --out.")
 
 
-def _unpack(state: Any) -> Any:
-    if not isinstance(state, dict):
-        return state
-    if "numpy" in state:
-        return state["numpy"].numpy().copy()
-    return {name: _unpack(value) for name, value in state.items()}
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keeps other writers out of a run. The lock dies with its process."""
+    with (folder / LOCK_FILE).open("ab") as file:
+        if disk.lock(file) is False:
+            raise UserError(f"Another command is writing to {folder}. Let it end, or choose another --out.")
+        yield

@@ -48,5 +48,7 @@ def test_a_new_run_is_centred_on_the_recorded_robot(recorded, edited_task, tiny,
     walls = Clutter(run.task, rng, CPU)(scenes[PATTERN][scenes[CLUTTER][:, 0] == 1]).mean((2, 3))
     assert ((walls - torch.tensor([0.5, 0.1, 0.1])).abs().amax(1) < 0.15).sum() > 90
 
+    with pytest.raises(UserError, match="not begun from this recording"):
+        adapt(Source(bag), parent, tmp_path / "old", CPU, resume=True)
     with pytest.raises(UserError, match="already exists"):
         adapt(Source(bag), parent, tmp_path / "old", CPU)

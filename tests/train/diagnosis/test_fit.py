@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from acci_deploy import Policy
-from acci_train.diagnosis.blunders import COVERED, MIRRORED, RATE, SWAPPED, UPSIDE_DOWN
+from acci_train.diagnosis.blunders import COVERED, FLIPPED, MIRRORED, RATE, SWAPPED, UPSIDE_DOWN
 from acci_train.diagnosis.fit.paint import SHADING, split_light
 from acci_train.diagnosis.footage import Source, read_footage
 from acci_train.diagnosis.noise import Noise
@@ -35,9 +35,11 @@ def test_a_mirror_is_named_with_a_reversed_motor_and_swapped_channels_are_seen(r
     assert not found["pole.color"].differs
 
 
-def test_gravity_tells_an_upside_down_picture_from_a_balanced_pole(recorded, measured):
-    found = measured(recorded(spoil=lambda frame: np.ascontiguousarray(frame[::-1, ::-1])))
-    assert found[UPSIDE_DOWN].value
+@pytest.mark.parametrize("blunder", [UPSIDE_DOWN, FLIPPED])
+def test_gravity_tells_an_inverted_picture_from_a_balanced_pole(recorded, measured, blunder):
+    across = -1 if blunder == UPSIDE_DOWN else 1
+    found = measured(recorded(spoil=lambda frame: np.ascontiguousarray(frame[::-1, ::across])))
+    assert found.keys() & {UPSIDE_DOWN, FLIPPED, MIRRORED} == {blunder}
     assert found["motor.gain"].value == pytest.approx(1, rel=0.15)
 
 

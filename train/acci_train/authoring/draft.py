@@ -10,16 +10,18 @@ import mujoco
 import numpy as np
 
 from acci_deploy.errors import UserError
+from acci_deploy.settings import validate
 from acci_deploy.staging import staged
 from acci_train.authoring.guesses import MARGIN, enough_force, guess_settings, rounded
-from acci_train.authoring.trials import UNSTABLE, part_areas, quiet_physics, sample_rollouts, step_errors
+from acci_train.authoring.trials import UNSTABLE, part_areas, sample_rollouts, step_errors
 from acci_train.authoring.urdf import convert_urdf
+from acci_train.sim.stability import quiet_physics
 from acci_train.tasks import Task
 from acci_train.tasks.blueprint import Blueprint
 from acci_train.tasks.camera import scale_to_scene
+from acci_train.tasks.files import TASK_YAML, TaskFiles
 from acci_train.tasks.model_files import ModelFiles, parse_xml
 from acci_train.tasks.settings import TaskSettings
-from acci_train.tasks.task import TASK_YAML
 
 MODEL_FOLDER, MODEL_FILE = "model", "model/robot.xml"
 
@@ -36,14 +38,18 @@ def draft_task(source: Path, folder: Path, overwrite: bool = False) -> list[str]
         (scratch / MODEL_FOLDER).mkdir()
         files.write(scratch / MODEL_FILE)
         keys = {"name": re.sub(r"\W+", "-", source.stem), "model": MODEL_FILE, **guess_settings(files, notes)}
-        task = Task(TaskSettings(**keys), scratch)
+
+        def drafted() -> Task:
+            return Task(TaskFiles(validate(TaskSettings, keys, f"The task drafted from {source}"), files))
+
+        task = drafted()
         if unseen := _never_seen(task):
             keys["hidden"] += unseen
             notes.append(f"The camera hardly sees {', '.join(unseen)}, so `hidden` lists them.")
         if gentler := _gentler_limits(task):
             keys["actions"] |= gentler
             notes.append(f"Full force makes the physics unstable, so `actions` limits {', '.join(gentler)}.")
-        (scratch / TASK_YAML).write_text(_render(Task(TaskSettings(**keys), scratch)), encoding="utf-8")
+        (scratch / TASK_YAML).write_text(_render(drafted()), encoding="utf-8")
     return notes
 
 

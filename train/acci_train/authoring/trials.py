@@ -1,8 +1,6 @@
 """What a task's robot does under random actions, and how much of it the camera sees."""
 
-import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import mujoco
@@ -10,6 +8,9 @@ import numpy as np
 
 from acci_train.rigs import Rig, Shifts, open_rig
 from acci_train.sim.canvas import Canvas
+from acci_train.sim.part_codes import PartCodes
+from acci_train.sim.physics import count_steps
+from acci_train.sim.stability import has_blown_up
 from acci_train.tasks import Task
 from acci_train.tasks.drives import strengthen
 
@@ -18,7 +19,6 @@ _FINE = 4
 STEPS, ROLLOUTS = 50, 4
 # Step errors above these make the physics inaccurate, and unstable.
 INACCURATE, UNSTABLE = 0.05, 0.25
-_BLOW_UPS = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{name}")) for name in ("QPOS", "QVEL", "QACC")]
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,6 @@ class Rollout:
     qvel: np.ndarray
     action: np.ndarray
     """(steps, actions), in SI units."""
-
-
-@contextmanager
-def quiet_physics() -> Iterator[None]:
-    """MuJoCo would print each blow-up, and leave a log file in the working folder."""
-    before = mujoco.get_mju_user_warning()
-    mujoco.set_mju_user_warning(lambda message: None)
-    try:
-        yield
-    finally:
-        mujoco.set_mju_user_warning(before)
 
 
 def flail(rig: Rig, steps: int, seed: int) -> Iterator[np.ndarray]:
@@ -65,18 +54,18 @@ def sample_rollouts(task: Task) -> list[Rollout]:
 def step_errors(task: Task, rollouts: list[Rollout]) -> np.ndarray:
     """By how much of its travel each joint's steps change, at worst, with an eighth of the timestep.
 
-    A step that blows up counts as infinite. Looking for huge numbers would not do: MuJoCo resets the robot.
+    A step that blows up counts as infinite.
     """
     model = task.blueprint.compile({}, drawable=False)
     strengthen(model, 1)
-    usual, data = math.ceil(task.period / model.opt.timestep * (1 - 1e-6)), mujoco.MjData(model)
+    usual, data = count_steps(task.period, model.opt.timestep), mujoco.MjData(model)
 
     def end(qpos: np.ndarray, qvel: np.ndarray, action: np.ndarray, substeps: int) -> np.ndarray:
         mujoco.mj_resetData(model, data)
         data.qpos, data.qvel, data.ctrl = qpos, qvel, action / task.drives.gear
         model.opt.timestep = task.period / substeps
         mujoco.mj_step(model, data, substeps)
-        return np.where(data.warning.number[_BLOW_UPS].any(), np.nan, data.qpos)
+        return np.where(has_blown_up(data), np.nan, data.qpos)
 
     steps = [step for one in rollouts for step in zip(one.qpos, one.qvel, one.action[1:])]
     errors = np.abs([end(*step, usual) - end(*step, 8 * usual) for step in steps]).max(0)
@@ -85,16 +74,15 @@ def step_errors(task: Task, rollouts: list[Rollout]) -> np.ndarray:
 
 def label_parts(task: Task, poses: np.ndarray) -> np.ndarray:
     """Fine pictures (poses, side, side) of which part shows where: its index, or -1."""
-    side, count = _FINE * task.camera.width, len(task.parts)
-    codes = np.arange(1, count + 1)[:, None] / count * np.ones(3)
-    canvas = Canvas(task, (side, side), task.camera.fovy_deg, codes)
+    side, codes = _FINE * task.camera.width, PartCodes(len(task.parts))
+    canvas = Canvas(task, (side, side), task.camera.fovy_deg, codes.colors)
     pictures = np.empty((len(poses), side, side, 3), np.uint8)
     for qpos, picture in zip(poses, pictures):
         canvas.pose(qpos, np.array(task.camera.position), np.array(task.camera.rotation))
         canvas.light.ambient, canvas.light.diffuse, canvas.light.specular = 1, 0, 0
         canvas.draw(picture)
     canvas.close()
-    return (pictures[..., 0] * (count / 255)).round().astype(np.int16) - 1
+    return codes.labels(pictures)
 
 
 def pixels(mask: np.ndarray) -> np.ndarray:

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from acci_train.commands.diagnose import Bag, Camera, CommandTopic, Start, Topic
-from acci_train.commands.evaluate import RewardCode
+from acci_train.commands.options import Bag, Camera, CommandTopic, Device, RewardCode, Start, Topic
 
 app = typer.Typer()
 
@@ -21,7 +20,8 @@ def adapt(
     command_topic: CommandTopic = None,
     camera: Camera = None,
     start: Start = None,
-    device: Annotated[str, typer.Option(metavar="auto|cpu|cuda")] = "auto",
+    device: Device = "auto",
+    resume: Annotated[bool, typer.Option("--resume", help="Continue RUN2 if it was begun.")] = False,
     reward_code: RewardCode = None,
 ) -> None:
     """Fine-tune a policy for the robot in a recording, and export it to RUN2/bundle."""
@@ -30,7 +30,8 @@ def adapt(
     from acci_train.run import Run
 
     source, out = Source(bag.expanduser(), topic, command_topic, start), out.expanduser()
-    done = adaptation.adapt(source, Run.open(run.expanduser()), out, hardware.choose_device(device), camera)
+    parent = Run.open(run.expanduser())
+    done = adaptation.adapt(source, parent, out, hardware.choose_device(device), camera, resume)
     print(done.diagnosis.headline)
     print(f"In the fitted simulator the return went from {done.before:.0f} to {done.after:.0f}.")
     print(f"Exported {out / 'bundle'}.")

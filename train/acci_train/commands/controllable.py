@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from acci_deploy.errors import UserError
+from acci_train.commands.options import CommandTopic, Topic
 
 app = typer.Typer()
 verbs = typer.Typer(no_args_is_help=True)
@@ -51,8 +52,8 @@ def compare(
 def split(
     bag: Annotated[Path, typer.Argument(help="A ROS 1 or ROS 2 bag with frames and commands.")],
     out: Out,
-    topic: Annotated[str | None, typer.Option(help="The camera's topic, if there are several.")] = None,
-    command_topic: Annotated[str | None, typer.Option(help="The commands' topic.")] = None,
+    topic: Topic = None,
+    command_topic: CommandTopic = None,
     start: Annotated[
         float | None, typer.Option(help="Seconds after the first frame. [default: when the commands begin]")
     ] = None,

@@ -5,18 +5,9 @@ from typing import Annotated
 
 import typer
 
-from acci_train.commands.evaluate import RewardCode
+from acci_train.commands.options import Bag, Camera, CommandTopic, RewardCode, Start, Topic
 
 app = typer.Typer()
-
-Bag = Annotated[Path, typer.Argument(help="A ROS 1 or ROS 2 bag (a file or a folder), or a video.")]
-Topic = Annotated[str | None, typer.Option(help="The camera's topic, if there are several.")]
-CommandTopic = Annotated[str | None, typer.Option(help="The commands that the motor was sent.")]
-Camera = Annotated[Path | None, typer.Option(help="A calibration file, in place of camera_info.")]
-Start = Annotated[
-    float | None,
-    typer.Option(min=0, metavar="SECONDS", help="Where to start reading. [default: near the last command]"),
-]
 
 
 @app.command()

@@ -1,7 +1,6 @@
 """`robot-acci eval`."""
 
 import json
-import os
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,31 +8,16 @@ from typing import Annotated, Any
 import typer
 
 from acci_deploy.errors import UserError
+from acci_train.commands.options import RewardCode, Shift, Simulator
 
 app = typer.Typer()
-
-
-def _name_reward_code(path: Path | None) -> Path | None:
-    if path:
-        from acci_train.tasks.reward_code import NAMED_FILE
-
-        os.environ[NAMED_FILE] = str(path.expanduser().absolute())
-    return path
-
-
-RewardCode = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE.py", callback=_name_reward_code, help="Run this file for the task's Python rewards."
-    ),
-]
 
 
 @app.command("eval")
 def evaluate(
     bundle: Annotated[Path, typer.Argument(help="The bundle's folder.")],
-    sim: Annotated[str, typer.Option(metavar="mujoco|pybullet")] = "pybullet",
-    shift: Annotated[list[str] | None, typer.Option(metavar="FACTOR=VALUE", help="May be repeated.")] = None,
+    sim: Simulator = "pybullet",
+    shift: Shift = None,
     suite: Annotated[
         str | None, typer.Option(metavar="plain|hard", help="Run a named set of shifts.")
     ] = None,
@@ -53,7 +37,7 @@ def evaluate(
     from acci_deploy import Policy
     from acci_deploy.bundle import TASK_FILE
     from acci_deploy.progress import progress_bar
-    from acci_deploy.staging import staged
+    from acci_deploy.staging import staged_path
     from acci_train.episode import Episode
     from acci_train.evaluation.running import drive, open_case, summarize
     from acci_train.evaluation.suites import load_suite
@@ -63,6 +47,8 @@ def evaluate(
 
     if video and video.suffix.lower() != ".gif":
         raise UserError(f"--video writes a GIF, so name it {video.with_suffix('.gif')}.")
+    if video and video.expanduser().exists() and not overwrite:
+        raise UserError(f"{video} exists. Choose another --video, or replace it with --overwrite.")
     policy = Policy.load(bundle, provider)
     task = load_task(policy.bundle.folder / TASK_FILE)
     shifts = parse_shifts(shift or [], task)
@@ -71,9 +57,7 @@ def evaluate(
     results: dict[str, list[Episode]] = {name: [] for name in cases}
     with ExitStack() as stack:
         if video:
-            video = (
-                stack.enter_context(staged(video.expanduser().parent, [video.name], overwrite)) / video.name
-            )
+            video = stack.enter_context(staged_path(video.expanduser(), overwrite))
         advance_to = stack.enter_context(progress_bar("Driving", len(cases) * episodes))
         for name, case in cases.items():
             for episode in range(episodes):
@@ -87,15 +71,11 @@ def evaluate(
     rows = {name: summarize(done) for name, done in results.items()}
     overall = summarize([episode for done in results.values() for episode in done])
     if as_json:
-        print(
-            json.dumps(
-                {"simulator": sim, "suite": suite, "shifts": shifts, **overall, "cases": rows}, indent=2
-            )
-        )
+        results_json = {"simulator": sim, "suite": suite, "shifts": shifts, **overall, "cases": rows}
+        print(json.dumps(results_json, indent=2))
     else:
-        _print_table(
-            rows | {f"{suite} suite": overall} if suite else rows, sim, {j.name: j.unit for j in task.joints}
-        )
+        units = {joint.name: joint.unit for joint in task.joints}
+        _print_table(rows | {f"{suite} suite": overall} if suite else rows, sim, units)
 
 
 def _print_table(rows: dict[str, dict[str, Any]], simulator: str, units: dict[str, str]) -> None:

@@ -17,7 +17,7 @@ def init(
 ) -> None:
     """Draft a task from a model of your robot."""
     from acci_train.authoring.draft import MODEL_FILE, draft_task
-    from acci_train.tasks.task import TASK_YAML
+    from acci_train.tasks.files import TASK_YAML
 
     out = out.expanduser()
     for note in draft_task(model.expanduser(), out, overwrite):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from acci_deploy.errors import UserError
-from acci_train.commands.evaluate import RewardCode
+from acci_train.commands.options import RewardCode
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def preview(
     from acci_deploy.staging import staged
     from acci_train.authoring.checks import check_task
     from acci_train.authoring.sheet import save_film, save_sheet
-    from acci_train.authoring.trials import quiet_physics
+    from acci_train.sim.stability import quiet_physics
     from acci_train.tasks import load_task
 
     loaded = load_task(task, run_code=True)

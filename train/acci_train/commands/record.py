@@ -1,6 +1,5 @@
 """`robot-acci record`."""
 
-import math
 import re
 from pathlib import Path
 from typing import Annotated
@@ -8,18 +7,19 @@ from typing import Annotated
 import typer
 
 from acci_deploy.errors import UserError
+from acci_train.commands.options import Shift, Simulator
 
 app = typer.Typer()
 
-_LONGEST_SIDE = 4096
+_LONGEST_SIDE, _MOST_SECONDS = 4096, 1e6
 
 
 @app.command()
 def record(
     bundle: Annotated[Path, typer.Argument(help="The bundle's folder.")],
     out: Annotated[Path, typer.Option(help="NAME.mcap, NAME.bag (ROS 1), or else a ROS 2 bag folder.")],
-    sim: Annotated[str, typer.Option(help="mujoco or pybullet.")] = "pybullet",
-    shift: Annotated[list[str] | None, typer.Option(metavar="FACTOR=VALUE", help="May be repeated.")] = None,
+    sim: Simulator = "pybullet",
+    shift: Shift = None,
     size: Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="The camera's frame size.")] = "320x240",
     fovy: Annotated[
         float | None, typer.Option(help="Its vertical field of view in degrees. [default: the task's]")
@@ -32,8 +32,8 @@ def record(
     frame_size = _parse_size(size)
     if fovy is not None and not 1 <= fovy <= 170:
         raise UserError(f"--fovy must lie between 1 and 170 degrees, not {fovy:g}.")
-    if seconds is not None and not 0 < seconds < math.inf:
-        raise UserError(f"--seconds must be a positive number, not {seconds:g}.")
+    if seconds is not None and not 0 < seconds <= _MOST_SECONDS:
+        raise UserError(f"--seconds must lie above 0 and up to {_MOST_SECONDS:,.0f}, not {seconds:g}.")
 
     from acci_deploy import Policy
     from acci_deploy.bundle import TASK_FILE

@@ -63,8 +63,6 @@ class Footage:
 def read_footage(source: Source, policy: Policy, length_s: float) -> Footage:
     """At most `length_s` of the frames that the policy acts on."""
     with open_recording(source.path, source.topic) as recording:
-        if source.command_topic and recording.bag is None:
-            raise UserError(f"{source.path} is a video, which has no topics. Leave out --command-topic.")
         if policy.camera is None:
             use_calibration(policy, recording)
         schedule = Schedule(recording, policy.manifest, source.command_topic)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from acci_train.sim.canvas import Canvas
+from acci_train.sim.part_codes import PartCodes
 from acci_train.tasks import Task
 from acci_train.tasks.camera import move_camera
 
@@ -36,14 +37,10 @@ class Stage:
         """`samples` are averaged along each side of a pixel."""
         self.task = task
         self._size = shape[1], shape[0]
-        count = len(task.parts)
-        # Red is the shading, and green names the part.
-        codes = np.arange(1, count + 1) / count
-        colors = np.column_stack([np.ones(count), codes, np.zeros(count)])
-        self._canvas = Canvas(task, (samples * shape[1], samples * shape[0]), task.camera.fovy_deg, colors)
-        nearest = np.round(np.arange(256) / 255 * count)
-        self._is_part = (255 * (nearest == np.arange(1, count + 1)[:, None])).astype(np.uint8)
-        self._pixels = np.empty((samples * shape[0], samples * shape[1], 3), np.uint8)
+        self._codes = codes = PartCodes(len(task.parts))
+        width, height = samples * shape[1], samples * shape[0]
+        self._canvas = Canvas(task, (width, height), task.camera.fovy_deg, codes.colors)
+        self._pixels = np.empty((height, width, 3), np.uint8)
 
     def layers(self, scene: Scene, poses: np.ndarray) -> np.ndarray:
         """(poses, height, width, parts + 1): each part in white, then the robot's share of each pixel."""
@@ -52,14 +49,15 @@ class Stage:
         ambient, direction = scene.lamp[0], rotation @ [*scene.lamp[1:], 1]
         direction /= np.linalg.norm(direction)
         shown = (~scene.hidden[..., None] / 255).astype(np.float32)
-        layers = np.empty((len(poses), *self._size[::-1], len(self._is_part) + 1), np.float32)
+        layers = np.empty((len(poses), *self._size[::-1], len(self.task.parts) + 1), np.float32)
         for index, qpos in enumerate(poses):
             self._canvas.pose(qpos, position, rotation)
             light = self._canvas.light
             light.ambient, light.diffuse, light.specular = (ambient, 1, 0), (1 - ambient, 0, 0), (0, 0, 0)
             light.dir = direction
             self._canvas.draw(self._pixels)
-            layers[index] = smooth(self._separate()[::-1] * shown, scene.blur)
+            sharp = cv2.merge(self._codes.separate(self._pixels, self._size, highlights=False))
+            layers[index] = smooth(sharp * shown, scene.blur)
         return layers
 
     def pictures(self, scene: Scene, poses: np.ndarray) -> np.ndarray:
@@ -67,12 +65,6 @@ class Stage:
 
     def close(self) -> None:
         self._canvas.close()
-
-    def _separate(self) -> np.ndarray:
-        shading, code, _ = cv2.split(self._pixels)
-        layers = [cv2.bitwise_and(cv2.LUT(code, is_part), shading) for is_part in self._is_part]
-        layers.append(cv2.threshold(code, 0, 255, cv2.THRESH_BINARY)[1])
-        return cv2.merge([cv2.resize(layer, self._size, interpolation=cv2.INTER_AREA) for layer in layers])
 
 
 def smooth(picture: np.ndarray, sigma: float) -> np.ndarray:

@@ -63,6 +63,11 @@ class Twin(MujocoRig):
             lamp=conditions[LAMP],
         )
 
+    @property
+    def has_blown_up(self) -> bool:
+        """A wild fit may overtax the model's timestep, and that must not end the diagnosis."""
+        return False
+
     def frame(self) -> np.ndarray:
         if film := self._conditions[MOTION]:
             moving, picture = film[round(self._seconds / self.task.period) % len(film)]

@@ -12,10 +12,9 @@ from acci_train.trainer import Trainer
 from acci_train.vae.anchors import TRUSTED_ERROR
 
 
-def describe(trainer: Trainer, encoder: EncoderGraph, scenes: int = 1280) -> manifest.Manifest:
-    """`scenes` is how many held-out scenes set the alarms. The stated rates need a few hundred."""
+def describe(trainer: Trainer, encoder: EncoderGraph) -> manifest.Manifest:
     task, observation = trainer.task, trainer.recipe.observation
-    factors = []
+    held_out, factors = read_held_out(trainer, encoder, trainer.recipe.schedule.held_out_scenes), []
     for name, factor in task.factors.items():
         low, high = (bound.round(6).tolist() for bound in trainer.randomization.bounds(name))
         factors.append(
@@ -36,7 +35,7 @@ def describe(trainer: Trainer, encoder: EncoderGraph, scenes: int = 1280) -> man
         joints=trainer.slots.joints,
         slots=trainer.slots.described,
         factors=factors,
-        reference=_reference(trainer, read_held_out(trainer, encoder, scenes), factors),
+        reference=_reference(trainer, held_out, factors),
         files={},
     )
 
@@ -44,15 +43,12 @@ def describe(trainer: Trainer, encoder: EncoderGraph, scenes: int = 1280) -> man
 def _reference(trainer: Trainer, held_out: HeldOut, factors: list[manifest.Factor]) -> manifest.Reference:
     slots, latents = trainer.slots, held_out.latent
     errors = np.abs(latents - held_out.truth)
-    well_read = familiar = np.ones(len(latents), bool)
+    well_read = np.ones(len(latents), bool)
     if slots.joints:
         worst = (errors / slots.half_range)[:, slots.of[STATE]].max(1)
         well_read = worst <= max(TRUSTED_ERROR, np.median(worst))
     scene = scene_limits(held_out, slots.described, well_read)
-    if scene and held_out.misfit is not None:
-        familiar = (
-            doubt_of(held_out.misfit, latents, scene.misfit_median, scene.trust_slot) <= scene.doubt_limit
-        )
+    familiar = doubt_of(held_out.misfit, latents, scene.misfit_median, scene.trust_slot) <= scene.doubt_limit
     possible = {name: factor.possible for name, factor in trainer.task.factors.items()}
     by_name = {factor.name: factor for factor in factors}
     return manifest.Reference(

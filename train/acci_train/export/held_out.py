@@ -28,7 +28,7 @@ class HeldOut:
     latent: np.ndarray
     truth: np.ndarray
     """What a perfect encoder would give. Slots that are anchored to nothing have their own reading."""
-    misfit: np.ndarray | None
+    misfit: np.ndarray
     gauges: np.ndarray
     blur_trials: np.ndarray
     """(trials, 2): a blur in pixels, and what the gauge made of it."""
@@ -52,14 +52,13 @@ def read_held_out(trainer: Trainer, encoder: EncoderGraph, count: int) -> HeldOu
         scenes = batch if scenes is None else join(scenes, batch)
         layers = trainer.vision.renderer(batch)[0]
         frames, lit, measured = film(layers, batch)
-        outputs = encoder(frames[:, None].repeat(1, stacked, 1, 1, 1) if stacked else frames)
-        latent, *misfit = outputs if isinstance(outputs, tuple) else [outputs]
+        latent, misfit = encoder(frames[:, None].repeat(1, stacked, 1, 1, 1) if stacked else frames)
         truth = encoder.slots.real(trainer.slots.truth(batch, lit).cpu()) if trainer.slots.joints else latent
-        batches.append([measured, *(values.double().numpy() for values in (latent, truth, *misfit))])
+        batches.append([measured, *(values.double().numpy() for values in (latent, truth, misfit))])
         if index < _BLUR_BATCHES:
             blur = rng.uniform(0, _MOST_BLUR_PX, (BATCH_SIZE, 1))
             softness = film(layers, batch | {"sensor.blur": blur})[2][:, gauges.GAUGES.index(gauges.BLUR)]
             trials.append(np.column_stack([blur, softness]))
     assert scenes is not None
-    measured, latents, truths, *misfits = (np.concatenate(column) for column in zip(*batches))
-    return HeldOut(scenes, latents, truths, misfits[0] if misfits else None, measured, np.concatenate(trials))
+    measured, latents, truths, misfits = (np.concatenate(column) for column in zip(*batches))
+    return HeldOut(scenes, latents, truths, misfits, measured, np.concatenate(trials))

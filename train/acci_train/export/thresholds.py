@@ -33,10 +33,8 @@ class _Channel(NamedTuple):
         return [least is None or low > least, most is None or high < most]
 
 
-def scene_limits(held_out: HeldOut, slots: list[Slot], well_read: np.ndarray) -> SceneLimits | None:
+def scene_limits(held_out: HeldOut, slots: list[Slot], well_read: np.ndarray) -> SceneLimits:
     """The trained range holds frames that hide the robot, so only the `well_read` ones set the limit."""
-    if held_out.misfit is None:
-        return None
     misfit, trust = held_out.misfit[well_read], trust_slot(slots, held_out.latent.mean(0))
     median = max(round(float(np.median(misfit)), 3), 1e-3)
     limit = np.quantile(doubt_of(misfit, held_out.latent[well_read], median, trust), 1 - SCENE_FALSE_ALARMS)

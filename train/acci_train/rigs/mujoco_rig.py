@@ -1,7 +1,6 @@
 """A rig in MuJoCo, drawn in plain colours and not through the training compositor."""
 
 import copy
-import math
 from functools import cached_property
 
 import mujoco
@@ -9,6 +8,8 @@ import numpy as np
 
 from acci_train.rigs.rig import Rig
 from acci_train.sim.canvas import Canvas
+from acci_train.sim.physics import count_steps
+from acci_train.sim.stability import has_blown_up
 from acci_train.tasks.drives import strengthen
 
 
@@ -35,6 +36,10 @@ class MujocoRig(Rig):
     def qvel(self) -> np.ndarray:
         return self._data.qvel.copy()
 
+    @property
+    def has_blown_up(self) -> bool:
+        return has_blown_up(self._data)
+
     def render(self) -> tuple[np.ndarray, np.ndarray]:
         width, height = self.size
         rgb, depth = np.empty((height, width, 3), np.uint8), np.empty((height, width), np.float32)
@@ -51,7 +56,7 @@ class MujocoRig(Rig):
         self._data.qpos[:] = qpos
 
     def _simulate(self, action: np.ndarray, seconds: float) -> None:
-        steps = math.ceil(seconds / self.task.model.opt.timestep * (1 - 1e-6))
+        steps = count_steps(seconds, self.task.model.opt.timestep)
         self._model.opt.timestep = seconds / steps
         self._data.ctrl[:] = action / self.task.drives.gear
         mujoco.mj_step(self._model, self._data, steps)

@@ -1,7 +1,6 @@
 """A rig in PyBullet, with its own physics and renderer: the stand-in for reality."""
 
 import copy
-import math
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from acci_train.rigs.bullet import BulletRobot, pybullet
 from acci_train.rigs.bullet_joints import BulletJoints
 from acci_train.rigs.rig import Rig
 from acci_train.sim.meshes import coarsen_meshes
+from acci_train.sim.physics import count_steps
 from acci_train.tasks.drives import Drives
 
 # PyBullet's integrator is first order, so it needs far shorter steps than MuJoCo's RK4.
@@ -22,9 +22,8 @@ class PybulletRig(Rig):
         colors = {geom: color for part, color in zip(task.parts, self.colors) for geom in part.geoms}
         self._robot = BulletRobot(model, colors)
         drives = Drives(model)
-        self._per_nominal = (
-            drives.gear / task.drives.gear
-        )  # A changed gear is one that the policy is not told of.
+        # A changed gear is one that the policy is not told of.
+        self._per_nominal = drives.gear / task.drives.gear
         self._joints = BulletJoints(self._robot, model, drives, TIMESTEP)
 
         down, forward = self.camera_rotation[:, 1], self.camera_rotation[:, 2]
@@ -55,6 +54,6 @@ class PybulletRig(Rig):
         self._robot.place(qpos)
 
     def _simulate(self, action: np.ndarray, seconds: float) -> None:
-        steps = math.ceil(seconds / TIMESTEP * (1 - 1e-6))
+        steps = count_steps(seconds, TIMESTEP)
         pybullet.setTimeStep(seconds / steps, **self._robot.client)
         self._joints.run(self._per_nominal * action, self.gain, steps, seconds / steps)

@@ -98,14 +98,17 @@ class Rig(ABC):
         if blur := self._number["sensor.blur"]:
             frame = cv2.GaussianBlur(frame, (0, 0), blur * pixels_per_training_pixel)
         if noise := self._number["sensor.noise"]:
-            grain = self._rng.standard_normal(frame.shape, np.float32) * (
-                noise * pixels_per_training_pixel / 2
-            )
+            deviation = noise * pixels_per_training_pixel / 2
+            grain = self._rng.standard_normal(frame.shape, np.float32) * deviation
             frame = (frame + grain).round().clip(0, 255).astype(np.uint8)
         if quality := self._number["sensor.jpeg"]:
             _, jpeg = cv2.imencode(".jpg", frame[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, round(quality)])
             frame = np.ascontiguousarray(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))[..., ::-1])
         return frame
+
+    @property
+    def has_blown_up(self) -> bool:
+        return not np.isfinite(self.qpos).all()
 
     def __enter__(self: RigT) -> RigT:
         return self

@@ -1,11 +1,11 @@
 """Renders scenes without their colours, so that one render can be painted in any number of ways."""
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from acci_train.sim.canvas import Canvas
+from acci_train.sim.part_codes import PartCodes
 from acci_train.sim.scenes import LAMP, SHAPE, STATE, TURN, Scenes
 from acci_train.tasks import Task
 from acci_train.tasks.camera import move_camera, project
@@ -18,17 +18,11 @@ THICKNESS_SPREAD, LENGTH_SPREAD = 0.2, 0.4
 
 
 class LayerRenderer:
-    """One pass gives three things: red is shading, green names the part, and blue is the highlight."""
-
     def __init__(self, task: Task, device: torch.device) -> None:
         self._task, self._device = task, device
         self._side = 2 * task.camera.width
-        count = len(task.parts)
-        parts = np.arange(1, count + 1)
-        nearest_part = np.round(np.arange(256) / 255 * count)
-        self._is_part = (255 * (nearest_part == parts[:, None])).astype(np.uint8)
-        colors = np.stack([np.ones(count), parts / count, np.zeros(count)], -1)
-        self._canvas = Canvas(task, (self._side, self._side), task.camera.fovy_deg, colors)
+        self._codes = PartCodes(len(task.parts))
+        self._canvas = Canvas(task, (self._side, self._side), task.camera.fovy_deg, self._codes.colors)
         self._geoms = np.array([part.geom for part in task.parts])
         self._ends = np.array([part.ends for part in task.parts])
 
@@ -61,16 +55,13 @@ class LayerRenderer:
             light.ambient, light.diffuse, light.specular = ambient[index], diffuse[index], specular[index]
             light.dir = rotations[index] @ direction[index]
             canvas.draw(pixels)
-            layers[index] = self._separate(pixels)
+            layers[index] = self._codes.separate(pixels, (camera.width, camera.height), highlights=True)
             origins[index], axes[index] = canvas.data.geom_xpos[geoms], canvas.data.geom_xmat[geoms]
 
         ends = origins[:, :, None] + ends @ axes.reshape(count, -1, 3, 3).swapaxes(-1, -2)
-        in_picture = project(camera, positions, rotations, ends.reshape(count, -1, 3)).reshape(
-            count, -1, 2, 2
-        )
-        return torch.from_numpy(layers).to(self._device), torch.from_numpy(in_picture).float().to(
-            self._device
-        )
+        in_picture = project(camera, positions, rotations, ends.reshape(count, -1, 3))
+        in_picture = in_picture.reshape(count, -1, 2, 2).astype(np.float32)
+        return torch.from_numpy(layers).to(self._device), torch.from_numpy(in_picture).to(self._device)
 
     def _reshape(self, values: dict[str, float]) -> list[np.ndarray]:
         """Give the canvas's model these parameters. Gives its parts' ends."""
@@ -89,14 +80,6 @@ class LayerRenderer:
         return sizes + np.where(
             is_length, LENGTH_SPREAD * thinnest * longer, THICKNESS_SPREAD * sizes * thicker
         )
-
-    def _separate(self, pixels: np.ndarray) -> list[np.ndarray]:
-        """One render's layers, each 2x2 block of samples averaged into a pixel."""
-        shading, code, highlight = cv2.split(pixels)
-        layers = [cv2.bitwise_and(cv2.LUT(code, is_part), shading) for is_part in self._is_part]
-        layers += [highlight, cv2.threshold(code, 0, 255, cv2.THRESH_BINARY)[1]]
-        side = self._side // 2
-        return [cv2.resize(layer, (side, side), interpolation=cv2.INTER_AREA)[::-1] for layer in layers]
 
 
 def _lamps(uniform: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

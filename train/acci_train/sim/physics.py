@@ -7,12 +7,21 @@ import mujoco
 import numpy as np
 from mujoco import rollout
 
+from acci_deploy.errors import UserError
 from acci_train.sim.scenes import TIMING, Scenes
+from acci_train.sim.stability import CURE
 from acci_train.tasks import Task
 from acci_train.tasks.drives import strengthen
 from acci_train.tasks.outcome import Outcome
 
 FREE_RUNNING_SHARE = 0.4
+# Learning survives a rare blow-up: this many steps, and this share of them all.
+BORNE_BLOW_UPS, BORNE_SHARE = 50, 0.05
+
+
+def count_steps(seconds: float, timestep: float) -> int:
+    """The fewest equal steps that fill `seconds` with none longer than `timestep`, rounding errors aside."""
+    return math.ceil(seconds / timestep * (1 - 1e-6))
 
 
 class Physics:
@@ -20,14 +29,15 @@ class Physics:
 
     def __init__(self, task: Task, count: int) -> None:
         self._task = task
-        self._substeps = math.ceil(task.period / task.model.opt.timestep * (1 - 1e-6))
+        self._substeps = count_steps(task.period, task.model.opt.timestep)
         self._nominal = task.blueprint.compile({}, drawable=False)
         self._models = [self._build({}, 1) for _ in range(count)]
         # A plain motor's gain can scale its control. Any other factor needs a model of its own.
         self._built_in = task.parameters + ([] if task.drives.plain else ["motor.gain"])
         self._built_with = np.full((count, len(self._built_in)), np.nan)
         self._data = mujoco.MjData(self._nominal)
-        self._joints = joints = task.model.nq
+        self._steps = self._blow_ups = 0
+        joints = task.model.nq
         # Enough for the longest delay, a stale frame, and steps that come early.
         longest = task.factors["control.delay"].bounds(1)[1][0]
         length = self._substeps * math.ceil(2 * (longest + 1)) + 1
@@ -61,6 +71,11 @@ class Physics:
         control = np.repeat((scaled / drives.gear)[:, None], self._substeps, 1)
         states, _ = rollout.rollout(self._models, self._data, self.trail[:, -1], control)
         self.trail = np.concatenate([self.trail[:, self._substeps :], states], 1)
+        # A blow-up resets the clock too. An action that is not finite is the learner's fault to report.
+        self._blow_ups += int(((states[:, -1, 0] < now - 1e-5) & np.isfinite(action).all(1)).sum())
+        self._steps += len(action)
+        if self._blow_ups > BORNE_BLOW_UPS + BORNE_SHARE * self._steps:
+            raise UserError(f"The physics blew up in {self._blow_ups / self._steps:.0%} of its steps. {CURE}")
 
     def outcome(self, action: np.ndarray, change: np.ndarray) -> Outcome:
         """Where the last step ended, given its action and that action's change, both scaled."""

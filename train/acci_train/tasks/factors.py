@@ -78,8 +78,8 @@ def list_factors(
         Factor(MOTION, "tenths of the view", (0,), (0, 4)),
         Factor("light", "ratio", (1,), positive),
         Factor("sensor.noise", "grey levels", (0,), positive),
-        Factor("sensor.blur", "px", (0,), positive),
-        Factor("control.delay", "steps", (0,), positive, visible=False),
+        Factor("sensor.blur", "px", (0,), (0, 100)),
+        Factor("control.delay", "steps", (0,), (0, 1000), visible=False),
         Factor("motor.gain", "ratio", (1,), visible=False),
     ]
     by_name = {factor.name: factor for factor in factors}

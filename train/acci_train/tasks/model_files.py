@@ -10,6 +10,7 @@ import mujoco
 
 from acci_deploy.errors import UserError
 
+MOST_XML_BYTES, MOST_XML_LEVELS = 64 << 20, 200
 _ASSET_FOLDER = "assets"
 # The compiler setting that gives the folder of each kind of asset.
 _FOLDER_KEYS = {"mesh": "meshdir", "hfield": "meshdir", "skin": "meshdir", "texture": "texturedir"}
@@ -18,7 +19,7 @@ _FOLDER_KEYS = {"mesh": "meshdir", "hfield": "meshdir", "skin": "meshdir", "text
 @dataclass(frozen=True)
 class ModelFiles:
     xml: bytes
-    """One file without includes. It is the user's own, byte for byte, if that names no other file."""
+    """One file without includes. It is the user's own, byte for byte, if that is UTF-8 and names no other."""
     assets: dict[str, bytes]
     """By the path that `xml` gives."""
 
@@ -29,11 +30,12 @@ class ModelFiles:
             raise UserError(f"{path} is not MJCF. `robot-acci init` converts a URDF file.")
         before, assets = ElementTree.tostring(root), dict[str, bytes]()
         _gather(root, path, assets)
-        after = ElementTree.tostring(root)
-        return cls(path.read_bytes() if after == before else after, assets)
+        after, own = ElementTree.tostring(root), path.read_bytes()
+        is_utf8 = own.decode(errors="ignore").encode() == own
+        return cls(own if is_utf8 and after == before else after, assets)
 
     def spec(self) -> mujoco.MjSpec:
-        return mujoco.MjSpec.from_string(self.xml.decode(errors="replace"), assets=dict(self.assets))
+        return mujoco.MjSpec.from_string(self.xml.decode(), assets=dict(self.assets))
 
     def write(self, path: Path) -> None:
         path.write_bytes(self.xml)
@@ -45,12 +47,25 @@ class ModelFiles:
 def parse_xml(path: Path) -> Element:
     if not path.is_file():
         raise UserError(f"the model {path} does not exist.")
+    if path.stat().st_size > MOST_XML_BYTES:
+        raise UserError(f"{path} is larger than the limit of {MOST_XML_BYTES >> 20} MiB for a model's XML.")
     # MuJoCo allows comments that XML does not, such as rows of dashes. Their line ends stay, for errors.
     text = re.sub(rb"(?s)<!--.*?-->", lambda comment: b"\n" * comment[0].count(b"\n"), path.read_bytes())
     try:
-        return ElementTree.fromstring(text.lstrip())
-    except ElementTree.ParseError as error:
+        root = ElementTree.fromstring(text.lstrip())
+    except (ElementTree.ParseError, LookupError, ValueError) as error:  # The others are for its encoding.
         raise UserError(f"MuJoCo cannot load {path}: {error}") from None
+    level = [root]
+    for _ in range(MOST_XML_LEVELS):
+        level = [child for element in level for child in element]
+    if level:
+        raise UserError(f"{path} is nested deeper than the limit of {MOST_XML_LEVELS} levels.")
+    return root
+
+
+def portable_path(name: str) -> Path:
+    """A path that may have been typed on Windows."""
+    return Path(name.replace("\\", "/"))
 
 
 def add_asset(assets: dict[str, bytes], source: Path) -> str:
@@ -79,7 +94,7 @@ def _gather(root: Element, path: Path, assets: dict[str, bytes]) -> None:
             continue
         folder = folders.get(_FOLDER_KEYS[element.tag], folders.get("assetdir", ""))
         for key in [key for key, value in element.items() if key.startswith("file") and value]:
-            name = Path(element.attrib[key].replace("\\", "/"))
+            name = portable_path(element.attrib[key])
             name = Path(name.name) if folders.get("strippath") == "true" else name
             source = _find(origin, [path.parent / folder / name, origin.parent / name])
             if key == "file":
@@ -92,7 +107,7 @@ def _inline(parent: Element, chain: list[Path], written_in: dict[Element, Path])
     children: list[Element] = []
     for child in parent:
         if child.tag == "include":
-            name = child.get("file", "").replace("\\", "/")
+            name = portable_path(child.get("file", ""))
             source = _find(chain[-1], [chain[0].parent / name, chain[-1].parent / name])
             if any(source.samefile(path) for path in chain):
                 raise UserError(f"{source} includes itself.")

@@ -2,15 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import (
-    AfterValidator,
-    Discriminator,
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    PositiveInt,
-    Tag,
-)
+from pydantic import AfterValidator, Discriminator, Field, NonNegativeFloat, PositiveFloat, Tag
 
 from acci_deploy.manifest import Vector
 from acci_deploy.settings import Settings
@@ -63,13 +55,13 @@ class TaskSettings(Settings):
     """Geoms that are not drawn, such as a table or walls. The backdrop stands for them."""
     image_size: int = Field(default=64, ge=32, le=256, multiple_of=16)
     """The side of the square training frame, in pixels."""
-    history: PositiveInt | None = None
+    history: int | None = Field(default=None, ge=1, le=1000)
     """Control steps that the actor remembers. By default, the recipe's."""
-    control_rate_hz: PositiveFloat
-    episode_steps: PositiveInt
+    control_rate_hz: float = Field(ge=0.1, le=1000)
+    episode_steps: int = Field(ge=1, le=100_000)
     solved_return: float
     """A return that only a working policy reaches."""
-    training_scale: PositiveFloat = 1
+    training_scale: float = Field(default=1, gt=0, le=10_000)
     """How many times the recipe's length this task needs. `--scale` multiplies it."""
     joints: dict[str, JointSettings] = Field(default_factory=dict)
     encoders: list[str] = Field(default_factory=list)

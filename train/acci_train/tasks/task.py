@@ -3,49 +3,51 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from acci_deploy.bundle import MANIFEST
 from acci_deploy.errors import UserError
-from acci_deploy.settings import read_settings, suggest, write_settings
+from acci_deploy.settings import read_settings, suggest
 from acci_train.tasks.blueprint import Blueprint
 from acci_train.tasks.camera import PLACED_CAMERA, read_camera
 from acci_train.tasks.drives import Drives
 from acci_train.tasks.factors import CAMERA_FACTORS, CONTROL_FACTORS, list_factors
+from acci_train.tasks.files import TASK_YAML, TaskFiles, check_stands_alone
 from acci_train.tasks.joints import Joint, read_joints
-from acci_train.tasks.model_files import ModelFiles
 from acci_train.tasks.outcome import Outcome
 from acci_train.tasks.parts import read_parts, visible_geoms
 from acci_train.tasks.points import Points
 from acci_train.tasks.poses import draw_poses, seen_lengths
-from acci_train.tasks.reward_code import RewardCode
 from acci_train.tasks.rewards import Python, check_terms, total
 from acci_train.tasks.settings import JointSettings, TaskSettings
 
 BUILT_IN = Path(__file__).parent
-TASK_YAML, BACKDROP_PNG, REWARD_PY = "task.yaml", "backdrop.png", "reward.py"
 # As a share of half a joint's travel: about one count of a 10-bit encoder.
 ENCODER_NOISE = 0.002
+# Of physics, in one control step.
+MOST_SUBSTEPS = 10_000
 
 
 class Task:
     """Joint positions (`qpos`) are in the model's order, and actions in SI units, throughout."""
 
-    def __init__(self, settings: TaskSettings, folder: Path, run_code: bool = False) -> None:
-        self.settings, self.period = settings, 1 / settings.control_rate_hz
+    def __init__(self, files: TaskFiles) -> None:
+        self.files, self.backdrop, self.reward_code = files, files.backdrop, files.reward_code
+        self.settings = settings = files.settings
+        self.period = 1 / settings.control_rate_hz
         ranges = {name: joint.range for name, joint in settings.joints.items() if joint.range}
         pose = None if isinstance(settings.camera, str) else settings.camera
-        self.blueprint = Blueprint(ModelFiles.read(folder / settings.model), ranges, pose)
+        self.blueprint = Blueprint(files.model, ranges, pose)
         self.model, self.points = self.blueprint.model, Points(self.blueprint)
+        if not self.model.opt.timestep >= self.period / MOST_SUBSTEPS:
+            raise UserError(
+                f"the model's timestep of {self.model.opt.timestep:g} s passes the limit of "
+                f"{MOST_SUBSTEPS:,} physics steps a control step. Lengthen it, or raise control_rate_hz."
+            )
         self._read_joints()
         self._read_drives()
         self._read_looks()
         self._read_factors()
-        picture, code = settings.backdrop_picture, settings.reward_code
-        self.backdrop = _read_picture(folder / picture) if picture else None
-        """uint8 RGB, where the task has a backdrop of its own."""
-        self.reward_code = RewardCode(folder / code, run_code) if code else None
         check_terms([*settings.reward, *settings.shaping], self.outcome(self.start, 0 * self.safe_action))
 
     def joint(self, name: str) -> Joint:
@@ -70,10 +72,6 @@ class Task:
     def resting_action(self, qpos: np.ndarray) -> np.ndarray:
         """The safe action, with position servos holding `qpos`."""
         return np.where(self.drives.stiffness, qpos[..., self.drives.joints], self.safe_action)
-
-    def joint_forces(self, action: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> np.ndarray:
-        """What drives of nominal strength put on the joints (..., joints), for actions (..., actions)."""
-        return self.drives.joint_forces(action, qpos, qvel)
 
     def read_encoders(self, qpos: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
         """What the actor gets (n, encoder_width): scaled as state slots are, and noisy with `rng`."""
@@ -120,28 +118,7 @@ class Task:
         return float(earned / solved if solved > 0 else 1 if earned >= solved else solved / earned)
 
     def same_as(self, other: "Task") -> bool:
-        ours, theirs = (
-            (
-                task.settings.model_dump(exclude={"model", "reward_code"}),
-                task.blueprint.files,
-                task.reward_code and task.reward_code.text,
-            )
-            for task in (self, other)
-        )
-        return ours == theirs
-
-    def save(self, folder: Path) -> None:
-        """Write a copy of the task that stands alone."""
-        folder.mkdir(parents=True)
-        files = {"model": Path(self.settings.model).name}
-        self.blueprint.files.write(folder / files["model"])
-        if self.backdrop is not None:
-            files["backdrop_picture"] = BACKDROP_PNG
-            (folder / BACKDROP_PNG).write_bytes(cv2.imencode(".png", self.backdrop[..., ::-1])[1].tobytes())
-        if self.reward_code:
-            files["reward_code"] = REWARD_PY
-            (folder / REWARD_PY).write_bytes(self.reward_code.text)
-        write_settings(self.settings.model_copy(update=files), folder / TASK_YAML)
+        return self.files.contents() == other.files.contents()
 
     def _read_joints(self) -> None:
         settings, model = self.settings, self.model
@@ -201,13 +178,6 @@ def _check_names(kind: str, names: list[str], known: list[str]) -> None:
             raise UserError(f"the model has no {kind} {name}. {suggest(name, known)}")
 
 
-def _read_picture(path: Path) -> np.ndarray:
-    picture = cv2.imread(str(path), cv2.IMREAD_COLOR) if path.is_file() else None
-    if picture is None:
-        raise UserError(f"the backdrop {path} is missing, or is not a picture.")
-    return np.ascontiguousarray(picture[..., ::-1])
-
-
 def built_in_tasks() -> dict[str, Path]:
     return {path.parent.name: path for path in sorted(BUILT_IN.glob(f"*/{TASK_YAML}"))}
 
@@ -226,6 +196,8 @@ def load_task(name_or_file: str | Path, run_code: bool = False) -> Task:
     settings = read_settings(TaskSettings, path)
     in_bundle = (path.absolute().parent.parent / MANIFEST).exists()
     try:
-        return Task(settings, path.parent, run_code and not in_bundle)
+        if in_bundle:
+            check_stands_alone(settings)
+        return Task(TaskFiles.read(settings, path.parent, run_code and not in_bundle))
     except UserError as error:
         raise UserError(f"{path}: {error}") from None

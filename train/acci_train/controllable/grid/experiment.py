@@ -17,11 +17,12 @@ from acci_train.controllable.grid.page import render_report
 from acci_train.controllable.grid.reward_task import ENCODERS, Outcome, run_reward_task
 from acci_train.controllable.grid.settings import Recipe
 from acci_train.controllable.grid.worlds import World
-from acci_train.hardware import use_threads
+from acci_train.hardware import raising_memory_errors, use_threads
 
 RESULTS, REPORT, RECIPE, WEIGHTS = OUTPUTS = "results.json", "report.html", "recipe.yaml", "models.pt"
 
 
+@raising_memory_errors()
 def run_experiment(
     world: World, names: list[str], recipe: Recipe, seed: int, out: Path, reward_task: bool, overwrite: bool
 ) -> tuple[dict[str, Measures], dict[str, Outcome]]:

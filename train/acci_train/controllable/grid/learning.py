@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from acci_deploy.errors import UserError
 from acci_train.controllable.grid.layers import Stamps
 from acci_train.controllable.grid.networks import Autoencoder, Model, Policies
 from acci_train.controllable.grid.objectives import control_loss
@@ -52,6 +53,8 @@ def fit(model: Model, experience: Experience, recipe: Recipe, steps: int) -> Mod
             )
             changes = (latents[:, 1:] - latents[:, :1]).unflatten(1, (len(ACTIONS), -1))
             loss = loss + control_loss(changes, model.policies(hidden[:, 0]), recipe.objective)
+        if not loss.isfinite():
+            raise UserError(f"The loss stopped being finite in update {step + 1}. Lower learning.rate.")
         model.zero_grad()
         loss.backward()
         if learning.anneal:

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from acci_deploy.errors import UserError
 from acci_train.controllable.grid.networks import Model
 from acci_train.controllable.grid.q_network import LATENTS, QNetworks
 from acci_train.controllable.grid.settings import RewardTask
@@ -132,6 +133,8 @@ def _learn(agents: Agents, episodes: Episodes, settings: RewardTask, rng: np.ran
             chosen = rng.integers(worlds, size=times.shape)
             sequences = replay[trials, chosen, times + np.arange(SEQUENCE + 1)[:, None, None]]
             errors = _squared_errors(network, sequences.mT.contiguous(), settings.discount)
+            if not errors.sum().isfinite():
+                raise UserError(f"Q's loss stopped being finite in update {update}. Lower reward_task.rate.")
             optimizer.zero_grad()
             errors.sum().backward()
             optimizer.step()

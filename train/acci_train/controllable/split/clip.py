@@ -10,6 +10,7 @@ from acci_deploy.errors import UserError
 from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.recordings import Recording, open_recording
 from acci_deploy.recordings.commands import choose_commands, read_commands
+from acci_train.controllable.split.commands import varying_commands
 
 SHORT_SIDE, LEAST_FRAMES = 96, 50
 # A faster camera keeps every second or third frame, which stay evenly spaced as a pacer's would not.
@@ -58,18 +59,13 @@ def read_clip(
             f"{LEAST_FRAMES}. Record for longer, or change --start or --seconds."
         )
     logs_ns, stamps_ns = np.array(times).T
-    edges = np.r_[logs_ns, 2 * logs_ns[-1] - logs_ns[-2]] - first_ns
-    commands = mean_between(edges / SECOND_NS, (issued_ns - first_ns) / SECOND_NS, values)
-    if not (varying := varying_commands(commands)).size:
+    seconds, issued = (logs_ns - first_ns) / SECOND_NS, (issued_ns - first_ns) / SECOND_NS
+    if not (varying := varying_commands(seconds, issued, values)).size:
         raise UserError(
             f"The commands in {path} never change in the {length_s:g} s after {start_s:g} s, so nothing "
             "shows what they move. Choose a stretch in which the robot is driven, with --start."
         )
     return Clip(np.array(frames), varying, stamps_ns, notes)
-
-
-def varying_commands(commands: np.ndarray) -> np.ndarray:
-    return commands[:, np.ptp(commands, axis=0) > 1e-6 * np.abs(commands).max(0)]
 
 
 def _read_commands(recording: Recording, name: str | None) -> tuple[np.ndarray, np.ndarray]:
@@ -81,13 +77,3 @@ def _read_commands(recording: Recording, name: str | None) -> tuple[np.ndarray, 
         raise UserError(f"Found no commands in {recording.path}. Name their topic with --command-topic.")
     logs_ns, rows = zip(*(each for each in usable if len(each[1]) == len(usable[-1][1])))
     return np.array(logs_ns), np.array(rows, float)
-
-
-def mean_between(edges: np.ndarray, issued: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The mean between each two `edges` of commands that hold until the next. Before the first, it holds."""
-    knots = np.r_[min(issued[0], edges[0]), issued[1:], max(issued[-1], edges[-1])]
-    totals = np.vstack([np.zeros(values.shape[1]), (np.diff(knots)[:, None] * values).cumsum(0)])
-    gained = np.diff([np.interp(edges, knots, column) for column in totals.T]).T
-    spans = np.diff(edges)[:, None]
-    held = values[(np.searchsorted(issued, edges[:-1], "right") - 1).clip(0)]
-    return np.divide(gained, spans, out=held, where=spans > 0)

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from acci_train.controllable.split.clip import LEAST_FRAMES, SHORT_SIDE, mean_between, varying_commands
+from acci_train.controllable.split.clip import LEAST_FRAMES, SHORT_SIDE
+from acci_train.controllable.split.commands import varying_commands
 from acci_train.controllable.split.splitting import split_frames
 
 # Shares of the view, for all intruders and for one patch. Anything smaller may be a piece of the robot.
@@ -20,8 +21,7 @@ def erase_intruders(
     """
     if len(frames) < LEAST_FRAMES:
         return None
-    edges = np.r_[seconds, 2 * seconds[-1] - seconds[-2]]
-    if not (varying := varying_commands(mean_between(edges, issued, commands))).size:
+    if not (varying := varying_commands(seconds, issued, commands)).size:
         return None
     height, width = frames.shape[1:3]
     scale = SHORT_SIDE / min(height, width)

@@ -46,9 +46,8 @@ def align(
     def unpack(moves: np.ndarray) -> tuple[Scene, np.ndarray]:
         values = start + moves * nudges
         values[2] = np.clip(values[2], *(focus / np.array(ZOOMS[::-1]) - focus))
-        return replace(scene, camera=np.r_[values[:free], scene.camera[free:]]), values[free:].reshape(
-            poses.shape
-        )
+        camera = np.r_[values[:free], scene.camera[free:]]
+        return replace(scene, camera=camera), values[free:].reshape(poses.shape)
 
     def residual(moves: np.ndarray) -> np.ndarray:
         return smooth_each(stage.pictures(*unpack(moves)) - frames, softness)[near].ravel() / scale
@@ -61,9 +60,8 @@ def align(
         # A frame depends on its own pose alone, so a joint is nudged in all of them at once.
         for joint in range(count):
             nudge = np.r_[np.zeros(free), np.tile(np.eye(count)[joint] / 2, len(poses))]
-            slopes[rows, free + count * frame_of_row + joint] = residual(moves + nudge) - residual(
-                moves - nudge
-            )
+            columns = free + count * frame_of_row + joint
+            slopes[rows, columns] = residual(moves + nudge) - residual(moves - nudge)
         return slopes
 
     # The solver's first step is as long as its starting point, so that point is all ones.

@@ -9,6 +9,7 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 from scipy.optimize import minimize_scalar
 
+from acci_train.controllable.split.commands import mean_between
 from acci_train.diagnosis.footage import Commands
 from acci_train.tasks import Task
 
@@ -83,22 +84,22 @@ class Motion:
         )
 
     def _respond(self, commands: Commands, smoothing: float) -> Response | None:
-        task = self._task
-        scale = np.abs(task.joint_forces(task.action_high, self._qpos[0], self._qvel[0] * 0))
-        scale = np.maximum(
-            scale, np.abs(task.joint_forces(task.action_low, self._qpos[0], self._qvel[0] * 0))
-        )
+        task, drives = self._task, self._task.drives
+        limits = np.array([task.action_low, task.action_high])
+        scale = np.abs(drives.joint_forces(limits, self._qpos[0], self._qvel[0] * 0)).max(0)
         needed = (self._averaged(self._needed, smoothing)[:, self._driven] / scale[self._driven]).ravel()
-        held = np.vstack([commands.values[:1] * 0 + task.safe_action, commands.values])
-        edges = np.r_[commands.seconds[0] - 1e3, commands.seconds, commands.seconds[-1] + 1e3]
-        impulse = np.vstack([held[:1] * 0, np.cumsum(held * np.diff(edges)[:, None], 0)])
+        # Until the first command, the motor had the safe action.
+        issued, held = (
+            np.r_[commands.seconds[0], commands.seconds],
+            np.r_[[task.safe_action], commands.values],
+        )
         step = self._times[1] - self._times[0]
 
         def fit(lag_steps: float) -> tuple[float, float, np.ndarray]:
             """The typical error, the gain and the commanded forces, with little weight on outliers."""
             bounds = np.r_[self._times - step / 2, self._times[-1] + step / 2] - lag_steps * task.period
-            action = np.diff([np.interp(bounds, edges, column) for column in impulse.T]).T / step
-            forces = self._averaged(task.joint_forces(action, self._qpos, self._qvel), smoothing)
+            action = mean_between(bounds, issued, held)
+            forces = self._averaged(drives.joint_forces(action, self._qpos, self._qvel), smoothing)
             asked, weights = (forces[:, self._driven] / scale[self._driven]).ravel(), np.ones_like(needed)
             for _ in range(6):
                 gain = (weights * asked) @ needed / ((weights * asked) @ asked + 1e-12)
@@ -151,9 +152,8 @@ def _inverse_dynamics(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The joint forces that the motion needs, and those that hold each pose against gravity."""
     model = copy.copy(task.model)
-    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_LIMIT) | int(
-        mujoco.mjtDisableBit.mjDSBL_CONTACT
-    )
+    for constraint in (mujoco.mjtDisableBit.mjDSBL_LIMIT, mujoco.mjtDisableBit.mjDSBL_CONTACT):
+        model.opt.disableflags |= int(constraint)
     data, forces = mujoco.MjData(model), np.zeros((2, *qpos.shape))
     for index, state in enumerate(zip(qpos, qvel, qacc)):
         data.qpos[:], data.qvel[:], data.qacc[:] = state
