@@ -7,30 +7,41 @@ import sys
 from ctypes.util import find_library
 from functools import cache
 from importlib import import_module
-from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-import mujoco
-
 from acci_deploy.errors import UserError
+from acci_deploy.gpu import has_gpu
 
-INSTALL = "sudo apt-get install libosmesa6 libegl1 libgl1"
+_INSTALL = "sudo apt-get install libosmesa6 libegl1 libgl1"
+_BACKENDS = "egl", "osmesa", "glfw", "cgl"
+
+
+def import_mujoco() -> ModuleType:
+    """MuJoCo loads the backend that `MUJOCO_GL` names as it is imported, and fails if it cannot."""
+    try:
+        return import_module("mujoco")
+    except (AttributeError, OSError, RuntimeError) as error:
+        if not os.environ.get("MUJOCO_GL"):
+            raise
+        raise _cannot_draw(os.environ["MUJOCO_GL"], error) from None
 
 
 @cache
 def backend() -> str:
     """The name of MuJoCo's context module to use. `MUJOCO_GL` overrides the choice."""
-    if chosen := os.environ.get("MUJOCO_GL"):
-        return chosen.lower()
+    # MuJoCo's other values, such as `on` and `off`, name no backend. PyOpenGL's own choice binds it too.
+    for variable in "MUJOCO_GL", "PYOPENGL_PLATFORM":
+        if (chosen := os.environ.get(variable, "").strip().lower().replace("glx", "glfw")) in _BACKENDS:
+            return chosen
     if sys.platform != "linux":
         return "cgl" if sys.platform == "darwin" else "glfw"
-    has_gpu = any(Path("/dev").glob("nvidia[0-9]*")) or any(Path("/dev/dri").glob("renderD*"))
     has_osmesa = find_library("OSMesa") is not None
-    if (has_gpu or not has_osmesa) and _egl_works():
+    if (has_gpu() or not has_osmesa) and _egl_works():
         return "egl"
     if has_osmesa:
         return "osmesa"
-    raise UserError(f"MuJoCo needs EGL or OSMesa to draw, and neither works here. Run:\n  {INSTALL}")
+    raise UserError(f"MuJoCo needs EGL or OSMesa to draw, and neither works here.\nRun: {_INSTALL}")
 
 
 @cache
@@ -38,11 +49,15 @@ def context() -> Any:
     """The process's one GL context. Freeing a context can leave a newer one drawing black, so it stays."""
     # Mesa's worker threads cost more than they save on frames this small.
     os.environ.setdefault("LP_NUM_THREADS", "0")
-    name = backend()
+    mujoco, name = import_mujoco(), backend()
     try:
         made = import_module(f"mujoco.{name}").GLContext(1, 1)
+        made.make_current()
+        _driver()  # With no screen, GLFW gives a context that is none.
     except (ImportError, AttributeError, OSError, RuntimeError, mujoco.FatalError) as error:
-        raise UserError(f"MuJoCo cannot draw through {name} ({error}). Run:\n  {INSTALL}") from None
+        raise _cannot_draw(name, error) from None
+    # It is freed and let go while PyOpenGL is still loaded, which MuJoCo 3's finalizer needs.
+    atexit.register(context.cache_clear)
     atexit.register(made.free)
     return made
 
@@ -50,9 +65,20 @@ def context() -> Any:
 def describe() -> str:
     """The backend, and the driver that it really reached."""
     context().make_current()
+    return f"{backend()} on {_driver()}"
+
+
+def _driver() -> str:
     from OpenGL import GL  # Importing PyOpenGL fixes its platform, so the context must come first.
 
-    return f"{backend()} on {GL.glGetString(GL.GL_RENDERER).decode()}"
+    if not (name := GL.glGetString(GL.GL_RENDERER)):
+        raise RuntimeError("it gave no context")
+    return name.decode()
+
+
+def _cannot_draw(name: str, error: Exception) -> UserError:
+    unset = "Unset MUJOCO_GL to let robot-acci choose, or run" if os.environ.get("MUJOCO_GL") else "Run"
+    return UserError(f"MuJoCo cannot draw through {name} ({error}).\n{unset}: {_INSTALL}")
 
 
 def _egl_works() -> bool:
