@@ -14,7 +14,6 @@ from pathlib import Path
 
 import pytest
 
-from acci_deploy import Policy
 from acci_deploy.step_record import StepRecord
 
 ROOT = Path(__file__).parent.parent.parent
@@ -129,6 +128,13 @@ def can_run_ros():
 
 
 @pytest.fixture
+def servo_bundle(edited_bundle):
+    """The example, taken to drive a position servo."""
+    servo = {"name": "push", "joint": "slide", "unit": "m", "low": -300, "high": 300, "safe": 0}
+    return edited_bundle(actions=[servo | {"mode": "position"}])
+
+
+@pytest.fixture
 def ros(can_run_ros, example_bundle):
     command = [sys.executable, ROOT / "benchmarks" / "ros_harness.py"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
@@ -136,16 +142,3 @@ def ros(can_run_ros, example_bundle):
         yield ros
         print(logs := ros.logs())
     assert "Traceback" not in logs
-
-
-@pytest.fixture(scope="session")
-def swing(example_bundle):
-    """The first frames of a swing-up."""
-    from acci_train.episode import run_episode
-    from acci_train.rigs import open_rig
-    from acci_train.tasks import load_task
-
-    frames, policy = [], Policy.load(example_bundle)
-    with open_rig(load_task(example_bundle / "task" / "task.yaml"), "pybullet") as rig:
-        run_episode(lambda rgb: policy.step(rgb).action, rig, 50, lambda shot: frames.append(shot.frame))
-    return frames

@@ -158,6 +158,7 @@ def test_large_reliable_frames_all_arrive_and_best_effort_losses_name_their_cure
         ({"bundle": "''"}, "No bundle was given"),
         ({"max_acton": 30}, "Did you mean max_action?"),
         ({"calibration": "missing.yaml"}, "missing.yaml"),
+        ({"use_sim_time": 1}, "use_sim_time"),
     ],
 )
 def test_a_bad_configuration_ends_it_with_the_reason(ros, example_bundle, parameters, words):

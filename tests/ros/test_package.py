@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -87,38 +88,44 @@ def test_the_installed_executables_drive_the_installed_example(ros, install):
     assert [ros.exit_code(name) for name in names] == [0, 0, 0]
 
 
-@pytest.mark.skipif(not find_spec("launch_ros") or not shutil.which("ros2"), reason="needs ROS's own launch")
-def test_one_launch_command_starts_the_simulated_robot_and_drives_it(ros, install, tmp_path):
+@pytest.fixture
+def launch(ros, install, tmp_path):
+    if not find_spec("launch_ros") or not shutil.which("ros2"):
+        pytest.skip("needs ROS's own launch")
     patient = tmp_path / "patient.yaml"
     patient.write_text(
         "/**: {ros__parameters: {stall_periods: 1000, late_periods: 1000, max_action: 250, scale: 2}}"
     )
-    arguments = (
-        "sim:=true",
-        "max_action:=200.0",
-        "scale:=[0.9]",
-        "image:=/camera/image_raw",
-        f"params_file:={patient}",
-    )
-    start_sourced(
-        ros,
-        "launch",
-        install,
+    command = (
         "ros2",
         "launch",
         "--noninteractive",
         "acci_bridge",
         "policy.launch.py",
-        *arguments,
+        f"params_file:={patient}",
     )
-    try:
-        assert moves(ros)
-        ros.until(lambda: "Guarding" in ros.log("launch"))
-        assert "from -200 to 200 N times 0.9" in ros.log("launch")
-    finally:
-        ros.signal("launch", signal.SIGINT)
-        assert ros.exit_code("launch") == 0
-    assert ros.log("launch").count("process has finished cleanly") == 3
+    yield partial(start_sourced, ros, "launch", install, *command)
+    ros.signal("launch", signal.SIGINT)
+    assert ros.exit_code("launch") == 0
+    assert ros.log("launch").count("process has finished cleanly") == ros.log("launch").count(
+        "started with pid"
+    )
+
+
+def test_one_launch_command_starts_the_simulated_robot_and_drives_it(ros, launch):
+    launch("sim:=true", "max_action:=[200]", "scale:=0.9", "image:=/camera/image_raw")
+    assert moves(ros)
+    ros.until(lambda: "Guarding" in ros.log("launch"))
+    assert "from -200 to 200 N times 0.9" in ros.log("launch")
+
+
+def test_launch_joins_the_node_and_the_simulated_robot_on_the_joint_states_given(ros, launch, servo_bundle):
+    from diagnostic_msgs.msg import DiagnosticArray
+
+    ros.listen("/diagnostics", DiagnosticArray)
+    launch("sim:=true", "armed:=false", f"bundle:={servo_bundle}", "joint_states:=/arm/joints")
+    assert abs(float(ros.until_status("joints", "message", "Measured")["slide"])) < 0.1
+    assert (ros.publishers("/arm/joints"), ros.subscribers("/arm/joints")) == (1, 1)
 
 
 def test_a_simulation_that_falls_behind_drops_time(example_bundle):

@@ -148,6 +148,9 @@ def test_deactivation_is_safe_and_nothing_but_arming_undoes_it(ros, swing):
     ros.start_policy(armed=True)
     assert ros.call("/acci_policy/get_state", GetState).current_state.label == "active"
     ros.camera()
+    # launch_ros and lifecycle managers ask by number, and may not know that the node starts by itself.
+    again = ChangeState.Request(transition=Transition(id=Transition.TRANSITION_CONFIGURE))
+    assert not ros.call("/acci_policy/change_state", ChangeState, again).success
     drive(ros, swing[:5])
     change("deactivate")
     ros.until_safe()
@@ -194,12 +197,7 @@ def test_the_watchdog_sends_the_safe_action_for_a_dead_or_hung_node(ros, swing, 
         tripped(ros, "stalled")
 
 
-def test_a_servo_is_held_where_it_was_measured_even_by_the_watchdog(ros, swing, example_bundle, tmp_path):
-    folder = shutil.copytree(example_bundle, tmp_path / "servo")
-    manifest = Bundle.open(folder).manifest
-    servo = manifest.actions[0].model_copy(update={"mode": "position"})
-    seal(folder, manifest.model_copy(update={"actions": [servo]}))
-
+def test_a_servo_is_held_where_it_was_measured_even_by_the_watchdog(ros, swing, servo_bundle):
     def targets(start=0):
         return [message.position[0] for message in ros.messages("/acci_policy/command", start)]
 
@@ -212,7 +210,7 @@ def test_a_servo_is_held_where_it_was_measured_even_by_the_watchdog(ros, swing, 
     ros.start_node("watchdog_node")
     ros.start_node(
         "policy_node",
-        {"bundle": folder, "command_type": "JointState", "stall_periods": 100, "late_periods": 10_000},
+        {"bundle": servo_bundle, "command_type": "JointState", "stall_periods": 100, "late_periods": 10_000},
     )
     ros.until_status("joints", "message", "no fresh position of slide")
     assert not targets()

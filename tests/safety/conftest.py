@@ -2,17 +2,12 @@ from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
-import onnx
 import pytest
 
-from acci_deploy import Policy
 from acci_deploy.bundle import Bundle, seal
 from acci_deploy.live.pilot import Pilot
 from acci_deploy.live.settings import LiveSettings
 from acci_deploy.manifest import Manifest
-from acci_train.evaluation.running import drive
-from acci_train.rigs import open_rig
-from acci_train.tasks import load_task
 
 PERIOD_NS = 40_000_000
 # The camera's clock is years from the robot's.
@@ -21,16 +16,9 @@ STAMP_NS, ARRIVAL_NS = 1_400_000_000 * 10**9, 5 * 10**9
 
 @pytest.fixture(scope="session")
 def task(example_bundle):
+    from acci_train.tasks import load_task
+
     return load_task(example_bundle / "task" / "task.yaml")
-
-
-@pytest.fixture(scope="session")
-def swing(example_bundle, task):
-    """The frames of a swing-up."""
-    frames = []
-    with open_rig(task, "pybullet") as rig:
-        drive(Policy.load(example_bundle), rig, lambda frame, step: frames.append(frame))
-    return frames[:100]
 
 
 def image(rgb, stamp_ns):
@@ -98,6 +86,7 @@ def arm_bundle(tmp_path, example_bundle):
 
     It has a servo and a one-way motor. Its actor asks for (1.5, 2) plus a tenth of the elbow's encoder.
     """
+    import onnx
 
     def write(encoders=("elbow",)):
         folder = tmp_path / "arm"

@@ -4,12 +4,10 @@ from itertools import cycle, islice
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from acci_deploy import Policy
 from acci_deploy.recordings import read_frames
-from acci_deploy.safety import Guard, GuardSettings
+from acci_deploy.safety import Guard
 from acci_deploy.safety.timing import StampCheck
 from acci_train.rigs import open_rig
 from acci_train.rigs.rooms import draw_room
@@ -184,19 +182,3 @@ def test_an_output_that_is_not_finite_trips_at_once(driving, swing, field, value
     broken = replace(step, **{field: getattr(step, field) + value})
     assert driving.guard.filter(broken, 0, driving.now_ns + 40 * MS) == [0]
     assert driving.guard.trip.cause == "not finite"
-
-
-@pytest.fixture(scope="module")
-def first_step(example_bundle, swing):
-    policy = Policy.load(example_bundle)
-    return policy.manifest, policy.step(swing[0])
-
-
-@given(action=st.floats(), cap=st.floats(min_value=0))
-def test_commands_stay_within_the_limits_and_the_cap(first_step, action, cap):
-    manifest, step = first_step
-    guard = Guard(manifest, GuardSettings(max_action=cap))
-    guard.arm(0)
-    (command,) = guard.filter(replace(step, action=np.array([action])), 1, 1)
-    limit = min(cap, 300)
-    assert command == (np.clip(action, -limit, limit) if np.isfinite(action) else 0)

@@ -69,11 +69,26 @@ def test_scale_gives_the_drives_units_and_direction(bench):
         ({"scale": float("inf")}, "finite"),
         ({"command_type": "Twist"}, "TwistStamped"),
         ({"probe_share": 1}, "probe_share"),
+        ({"stall_periods": 1e300}, "stall_periods"),
     ],
 )
 def test_bad_settings_are_named(settings, words):
     with pytest.raises(UserError, match=words):
         validate(LiveSettings, settings, "it")
+
+
+def test_a_policy_that_did_not_learn_is_armed_only_when_allowed(bench, swing, edited_bundle):
+    bundle = str(edited_bundle(performance={"mean_return": 12, "episodes": 3, "solved_return": 190}))
+    rig = bench(bundle=bundle)
+    assert not any(rig.commands(swing[:5]))
+    assert rig.arm().cause == "unlearned"
+    statuses = report(rig, swing[5:7])
+    assert "allow_unlearned" in statuses["safety"].message and "12.0" in statuses["policy"].message
+
+    allowed = bench(bundle=bundle, allow_unlearned=True)
+    assert all(allowed.commands(swing[:5]))
+    assert report(allowed, swing[5:7])["policy"].level == Level.WARN
+    assert any(bench(bundle=bundle, probe=True).commands(swing[:5]))
 
 
 def test_a_list_needs_a_value_for_each_action(bench):

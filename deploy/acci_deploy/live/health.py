@@ -25,12 +25,14 @@ class Health:
         if not self._stepped:
             self._factors.forget()
         self._stepped = False
+        manifest = self._pilot.manifest
         return [
             self.safety(),
             self.traffic.camera_status(now_ns, topic, publishers),
             self.traffic.control_status(now_ns),
             self._calibration(),
-            *([self._joints(now_ns)] if self._pilot.manifest.measured_joints else []),
+            *([self._joints(now_ns)] if manifest.measured_joints else []),
+            *([Status("policy", Level.WARN, manifest.warning)] if manifest.warning else []),
             *map(_factor_status, self._factors.readings()),
         ]
 
@@ -43,8 +45,8 @@ class Health:
             level, message = Level.OK, f"Armed and {state}"
         elif guard.armed:
             state, level, message = "waiting", Level.WARN, "Armed: the motor starts with the next good frame"
-        elif guard.fault:
-            state, level, message = "disarmed", Level.WARN, f"Disarmed, {guard.fault}"
+        elif obstacle := self._pilot.unfit or guard.fault:
+            state, level, message = "disarmed", Level.WARN, f"Disarmed, {obstacle}"
         else:
             state, level, message = "disarmed", Level.OK, "Disarmed"
         values = {
@@ -69,8 +71,8 @@ class Health:
 
     def _calibration(self) -> Status:
         pilot = self._pilot
-        if pilot.calibration_note:
-            return Status("calibration", Level.WARN, pilot.calibration_note)
+        if pilot.lens and pilot.lens.refusal:
+            return Status("calibration", Level.WARN, pilot.lens.refusal)
         if missing := pilot.policy.missing_view:
             return Status(
                 "calibration", Level.WARN, f"The lens misses {100 * missing:.3g}% of the trained view"

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from acci_calibration.camera import CameraModel
-from acci_calibration.errors import CalibrationError
 from acci_deploy.errors import UserError
-from acci_deploy.frames import camera_from_info, decode_frame, header_stamp_ns
+from acci_deploy.frames import decode_frame, header_stamp_ns
 from acci_deploy.frames.stamps import SECOND_NS
 from acci_deploy.joint_states import JointStates
+from acci_deploy.live.lens import Lens
 from acci_deploy.live.settings import LiveSettings
 from acci_deploy.pacing import FramePacer
 from acci_deploy.policy import Policy, Step
@@ -58,8 +57,8 @@ class Pilot:
         self.guard = Guard(manifest, settings, judge_scene=not settings.probe)
         self.joints = JointStates(manifest.measured_joints, self.guard.stall_ns)
         self.period_ns = round(SECOND_NS / manifest.control_rate_hz)
-        self.calibration_note = ""
-        """Why camera_info is not in use, if it was refused."""
+        self.lens = Lens(self.policy) if settings.use_camera_info and not calibration else None
+        """None unless camera_info is wanted."""
         self.scale = per_action("scale", settings.scale, manifest)
         for action, scale in zip(manifest.actions, self.scale):
             if action.mode == "position" and scale < 0:
@@ -69,9 +68,6 @@ class Pilot:
                 )
         self._timeline, self._pacer = Timeline(self.period_ns), FramePacer(manifest.control_rate_hz)
         self._probe: Probe | None = None
-        self._probe_centre = self.guard.safe
-        self._offered: CameraModel | None = None
-        self._fitted: tuple[CameraModel | None, tuple[int, int]] | None = None
         self._steps = 0
         self._stepped_ns: int | None = None
         # The first run of a network is slow, above all on a GPU.
@@ -79,8 +75,11 @@ class Pilot:
         self.policy.step(blank, np.zeros(len(manifest.encoders)))
 
     @property
-    def wants_camera_info(self) -> bool:
-        return self.settings.use_camera_info and not self.settings.calibration
+    def unfit(self) -> Fault | None:
+        """Why this bundle may not drive, whatever the picture shows. The probe does not use its actor."""
+        if not self.manifest.warning or self.settings.allow_unlearned or self.settings.probe:
+            return None
+        return Fault("unlearned", f"{self.manifest.warning} To arm it all the same, set allow_unlearned.")
 
     def for_drive(self, action: np.ndarray | None) -> list[float] | None:
         """An SI action in the drive's units and direction. None stays None: there is nothing to send."""
@@ -94,18 +93,15 @@ class Pilot:
         """Arm, or return the fault that stands in the way."""
         if self.settings.probe and not self.guard.armed:
             self._probe = None
-        return self.guard.arm(now_ns)
+        return self.unfit or self.guard.arm(now_ns)
 
     def reset(self) -> None:
         """Start the next step with no history."""
         self._stepped_ns = None
 
     def use_camera_info(self, info: Any, image_topic: str) -> None:
-        try:
-            self._offered = camera_from_info(info, image_topic)
-        except CalibrationError as error:
-            self._offered = None
-            self._refuse_calibration(error)
+        if self.lens:
+            self.lens.offer(info, image_topic)
 
     def offer(self, message: Any, now_ns: int) -> Turn | None:
         """Act on an Image or CompressedImage, unless thinning drops it. One that is of no use raises."""
@@ -119,7 +115,8 @@ class Pilot:
             return None
         try:
             rgb = decode_frame(message)
-            self._fit_calibration((rgb.shape[1], rgb.shape[0]))
+            if self.lens and self.lens.fit((rgb.shape[1], rgb.shape[0])):
+                self.reset()  # The robot would seem to jump.
             # Across a gap, the history would show velocities that the robot never had.
             reset = self._stepped_ns is None or not 0 <= now_ns - self._stepped_ns <= self.guard.stall_ns
             if reset:
@@ -146,38 +143,12 @@ class Pilot:
             return guard.filter(step, stamp_ns, now_ns)
         wanted = guard.safe
         if guard.driving:
-            if self._probe is None:
-                seconds, rate_hz = self.settings.probe_seconds, self.manifest.control_rate_hz
-                # A servo's safe action follows it, so the motion is laid around where it stands now.
-                self._probe, self._probe_centre = Probe(self._probe_amplitude(), seconds, rate_hz), guard.safe
-            wanted = self._probe_centre + self._probe.offset(time_ns)
+            settings = self.settings
+            self._probe = self._probe or Probe(
+                self.manifest, guard, settings.probe_share, settings.probe_seconds
+            )
+            wanted = self._probe.command(time_ns)
             if self._probe.finished:
                 guard.disarm()
                 _log.info("The probe has finished, and the node is disarmed.")
         return guard.filter(step, stamp_ns, now_ns, wanted)
-
-    def _probe_amplitude(self) -> np.ndarray:
-        guard = self.guard
-        reach = np.array([(action.high - action.low) / 2 for action in self.manifest.actions])
-        narrow, wide = np.sort([guard.high - guard.safe, guard.safe - guard.low], axis=0)
-        # An action that rests on one of its limits can only be probed one way. The guard cuts off the other.
-        return np.minimum(self.settings.probe_share * reach, np.where(narrow > 0, narrow, wide))
-
-    def _fit_calibration(self, size: tuple[int, int]) -> None:
-        if not self.wants_camera_info or self._fitted == (self._offered, size):
-            return
-        self._fitted, before, camera = (self._offered, size), self.policy.camera, None
-        if self._offered:
-            try:
-                camera, self.calibration_note = self._offered.scaled_to(size), ""
-            except CalibrationError as error:
-                self._refuse_calibration(error)
-        self.policy.use_camera(camera)
-        if camera != before:  # The robot would seem to jump.
-            self.reset()
-
-    def _refuse_calibration(self, error: CalibrationError) -> None:
-        note = f"camera_info was refused, so frames are only cropped. {error}"
-        if note != self.calibration_note:
-            _log.warning(note)
-        self.calibration_note = note

@@ -19,6 +19,8 @@ class LiveSettings(GuardSettings):
     """Whether to map frames through camera_info. If not, and with no calibration file, they are cropped."""
     armed: bool = False
     """Whether to start armed, so that the motor moves with the first good frame."""
+    allow_unlearned: bool = False
+    """Whether a policy may be armed although its bundle says that it did not learn its task."""
     scale: Annotated[tuple[float, ...], OneOrEach] = (1.0,)
     """The drive's units for each SI unit, negative if it runs the other way: one value, or one an action."""
     command_type: CommandType = "Float64MultiArray"

@@ -1,9 +1,11 @@
-"""The reasons for which the guard trips."""
+"""The reasons for which the guard trips, or arming is refused."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-Cause = Literal["stalled", "late", "frozen", "blank", "scene", "limits", "encoders", "not finite", "stopped"]
+Cause = Literal[
+    "stalled", "late", "frozen", "blank", "scene", "limits", "encoders", "not finite", "stopped", "unlearned"
+]
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ class Guard:
         return np.minimum(self._range[1], self.safe + self._cap)
 
     @property
-    def recognised(self) -> bool:
+    def _recognised(self) -> bool:
         """Whether the latest frame showed the robot."""
         return not (self._blank.doubtful or self._scene.doubtful)
 
@@ -152,8 +152,8 @@ class Guard:
         encoders = self._encoders.check(self._positions)
         scene = self._scene.check(step)
         # A position read from an unrecognised picture means nothing.
-        limits = self._limits.check(step.latent) if self.recognised else None
-        if self.recognised:
+        limits = self._limits.check(step.latent) if self._recognised else None
+        if self._recognised:
             self._safe.guess(step.latent)
         return blank or (scene if self._judge_scene else None) or encoders or limits or frozen or timing
 

@@ -17,15 +17,14 @@ class SceneCheck:
 
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
-        self.evidence = 0.0
-        """From 0, to 1 at which it trips."""
+        self._evidence = 0.0  # From 0, to 1 at which it trips.
         self.doubtful = False
 
     def check(self, step: Step) -> Fault | None:
         excess = min(float(excess_doubt(step.misfit, step.latent, self._manifest)), 1)
         self.doubtful = excess > 0
-        self.evidence = min(max(self.evidence + excess / _FOREIGN_FRAMES, 0), 1)
-        if self.evidence > 1 - 1e-9:
+        self._evidence = min(max(self._evidence + excess / _FOREIGN_FRAMES, 0), 1)
+        if self._evidence > 1 - 1e-9:
             return Fault("scene", "the robot is hidden, or this is not the trained scene.")
         return None
 

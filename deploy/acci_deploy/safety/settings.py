@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field, PositiveFloat
+from pydantic import BeforeValidator, Field
 
 from acci_deploy.errors import UserError
 from acci_deploy.manifest import Manifest
@@ -12,14 +12,16 @@ from acci_deploy.settings import Settings
 
 OneOrEach = BeforeValidator(lambda value: [value] if isinstance(value, str) or np.isscalar(value) else value)
 _Cap = Annotated[float, Field(ge=0, allow_inf_nan=True)]
+# ROS's timers count nanoseconds in 64 bits.
+_Periods = Annotated[float, Field(gt=0, le=1e9)]
 
 
 class GuardSettings(Settings):
     max_action: Annotated[tuple[_Cap, ...], OneOrEach] = (math.inf,)
     """A cap on how far a command may lie from the safe action, in SI units: one value, or one an action."""
-    stall_periods: PositiveFloat = 3.0
+    stall_periods: _Periods = 3.0
     """Control periods without a usable frame, or a fresh encoder position, before the guard trips."""
-    late_periods: PositiveFloat = 2.5
+    late_periods: _Periods = 2.5
     """Control periods by which frames may come to arrive later than they did before the guard trips."""
     limit_margin: Annotated[float, Field(ge=0, lt=0.5)] = 0.08
     """The share of a joint's travel, at each end, in which it may not linger."""

@@ -24,7 +24,7 @@ class ControlLoop:
         self._ros_clock, self._clock = node.get_clock(), ArrivalClock(node)
         self._pilot, self._outputs, self._health = pilot, outputs, Health(pilot)
         self._frames = Feed(node, "image", IMAGE)
-        self._infos = Feed(node, "camera_info", CAMERA_INFO) if pilot.wants_camera_info else None
+        self._infos = Feed(node, "camera_info", CAMERA_INFO) if pilot.lens else None
         self._joints = Feed(node, "joint_states", JOINT_STATE) if pilot.manifest.measured_joints else None
         self._feeds = [feed for feed in (self._frames, self._infos, self._joints) if feed]
         self._lock = Lock()

@@ -1,8 +1,10 @@
 """`acci_policy`: a lifecycle node that turns camera frames into guarded commands."""
 
 import logging
+from collections.abc import Callable
 from typing import Any
 
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_srvs.srv import Trigger
 
@@ -19,6 +21,19 @@ SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FA
 _NOT_ACTIVE = "The node is not active."
 
 
+def _explained(transition: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """rclpy would swallow the error that stops a transition."""
+
+    def attempt(node: Any, state: Any) -> Any:
+        try:
+            return transition(node, state)
+        except Exception as error:
+            node.get_logger().error(str(error) if isinstance(error, process.USER_ERRORS) else repr(error))
+            return FAILURE
+
+    return attempt
+
+
 class PolicyNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__(NAME)
@@ -32,19 +47,18 @@ class PolicyNode(LifecycleNode):
         self.create_service(Trigger, "~/arm", self._arm)
         self.create_service(Trigger, "~/disarm", self._disarm)
         self.create_service(Trigger, "~/reset", self._reset)
+        self._change_state = self._service_change_state.callback
+        self._service_change_state.callback = self._change_state_if_possible
         self._resting = self.create_timer(1.0, self._rest)
         self._resting.cancel()
         if self.trigger_configure() != SUCCESS or self.trigger_activate() != SUCCESS:
             raise SystemExit(1)
         self._starting = False
 
+    @_explained
     def on_configure(self, state: Any) -> Any:
-        try:
-            pilot = Pilot(parameters.read(self, LiveSettings))
-            self._configured = pilot, Outputs(self, pilot)
-        except Exception as error:  # rclpy would swallow it.
-            self.get_logger().error(str(error) if isinstance(error, process.USER_ERRORS) else repr(error))
-            return FAILURE
+        pilot = Pilot(parameters.read(self, LiveSettings))
+        self._configured = pilot, Outputs(self, pilot)
         limits = ", ".join(
             f"{words} times {scale:g}" for words, scale in zip(pilot.guard.limits, pilot.scale)
         )
@@ -53,6 +67,7 @@ class PolicyNode(LifecycleNode):
         )
         return SUCCESS
 
+    @_explained
     def on_activate(self, state: Any) -> Any:
         assert self._configured
         pilot, outputs = self._configured
@@ -84,6 +99,15 @@ class PolicyNode(LifecycleNode):
     def finish(self, reason: str) -> None:
         self._stop(f"the node is ending on {reason}.")
         self.on_cleanup(None)
+
+    def _change_state_if_possible(self, request: Any, response: Any) -> Any:
+        """rclpy raises at a transition that does not start from this state, which would end the process."""
+        try:
+            return self._change_state(request, response)
+        except rclpy_implementation.RCLError:
+            self.get_logger().warning(f"Transition {request.transition.id} does not start from this state.")
+            response.success = False
+            return response
 
     def _stop(self, reason: str) -> None:
         loop, self._loop = self._loop, None

@@ -11,6 +11,7 @@ from threading import Thread
 from typing import Any
 
 import rclpy
+from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -18,7 +19,7 @@ from acci_bridge.transport import use_shipped_profile
 from acci_calibration.errors import CalibrationError
 from acci_deploy.errors import UserError
 
-USER_ERRORS = UserError, CalibrationError
+USER_ERRORS = UserError, CalibrationError, OSError, ParameterException
 # Its `put` is safe in a signal handler, which setting an Event is not.
 _endings: SimpleQueue[tuple[str, int]] = SimpleQueue()
 

@@ -14,9 +14,12 @@
 
     # With true, the motor moves as soon as a good frame arrives. With false, call ~/arm.
     armed: false
+    # A policy whose bundle says that it did not learn its task can be armed only with true.
+    allow_unlearned: false
     # How far a command may lie from the safe action, in SI units. Start low, such as 30.0 N.
     # For a position servo that is how far its target may lead its measured or last position.
     # This and `scale` take one value, or a list with one for each action. The bundle's limits always hold.
+    # ROS takes a list only if its numbers all have a point, or none has: [30.0, 2.5].
     # Both are commented out, since ROS would not let a list from `-p` replace a single value given here.
     # max_action: .inf
     # The drive's units for each SI unit: 0.04 if 12 V give 300 N. Negative if the drive runs the other way.

@@ -26,6 +26,7 @@ TEXTS = {
 }
 VALUES = {
     "armed": "true starts the motor with the first good frame. With sim:=true that is the default.",
+    "allow_unlearned": "true lets a policy that did not learn be armed. With sim:=true that is the default.",
     "max_action": "A cap on commands, in SI units.",
     "scale": "The drive's units for each SI unit, negative if it runs the other way.",
     "probe": "true plays a small timed motion in place of the policy.",
@@ -57,6 +58,8 @@ def nodes(context):
     sim = given.get("sim", "false").lower() == "true"
     if sim:
         given = {"bundle": str(SHARE / "examples" / "cartpole"), "armed": "true"} | given
+        if "command" not in given:  # No real drive listens.
+            given.setdefault("allow_unlearned", "true")
     image = given.get("image", "image")
     beside = posixpath.join(posixpath.dirname(image.removesuffix("/compressed")), "camera_info")
     camera = [("image", image), ("camera_info", given.get("camera_info", beside))]
@@ -98,7 +101,7 @@ def nodes(context):
             node(
                 "sim_node",
                 parameters=[parameters(["bundle", "simulator", "shifts"])],
-                remappings=[*camera, ("acci_policy/command", command)],
+                remappings=[*camera, ("~/joint_states", joints), ("acci_policy/command", command)],
                 on_exit=Shutdown(),
             )
         )
@@ -118,6 +121,9 @@ def read_arguments(context):
         raise ValueError(
             "sim:=true arms the node, and command:= may name a real drive. Say armed:=true or armed:=false."
         )
+    for name in given.keys() & {"max_action", "scale"}:
+        if given[name].startswith("["):  # ROS refuses a list that mixes integers with reals.
+            given[name] = yaml.safe_dump([float(number) for number in yaml.safe_load(given[name])])
     return given
 
 
