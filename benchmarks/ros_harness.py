@@ -6,10 +6,12 @@ and a private /dev/shm. Run as a script, it serves a `Harness` to a test through
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
@@ -76,6 +78,7 @@ class Harness:
                 stdout=log,
                 stderr=log,
                 env=os.environ | (environment or {}),
+                start_new_session=True,
             )
 
     def start_node(self, name, parameters=None, remaps=None, environment=None):
@@ -139,7 +142,8 @@ class Harness:
 
     def __exit__(self, *_):
         for process in self.processes.values():
-            process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # With the nodes that `ros2 launch` started.
             process.wait()
         self._folder.cleanup()
 
@@ -151,6 +155,8 @@ def leave():
 
 
 def serve():
+    # A shell's background job ignores SIGINT, and `ros2 launch` would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # DDS logs to standard output.
     with Harness() as harness:
