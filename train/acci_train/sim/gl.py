@@ -56,9 +56,8 @@ def context() -> Any:
         _driver()  # With no screen, GLFW gives a context that is none.
     except (ImportError, AttributeError, OSError, RuntimeError, mujoco.FatalError) as error:
         raise _cannot_draw(name, error) from None
-    # It is freed and let go while PyOpenGL is still loaded, which MuJoCo 3's finalizer needs.
-    atexit.register(context.cache_clear)
     atexit.register(made.free)
+    made.free = lambda: None  # MuJoCo 3's finalizer would free it again, after PyOpenGL has gone.
     return made
 
 
