@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from acci_deploy.errors import UserError
-from acci_train.commands.evaluate import RewardCode
+from acci_train.commands.options import RewardCode
 
 app = typer.Typer()
 
@@ -28,15 +28,15 @@ def explain(
     if report.suffix.lower() != ".html" or report.is_dir():
         raise UserError(f"--out names the report itself, such as {report / 'explain.html'}.")
 
-    from acci_deploy.staging import staged
+    from acci_deploy.staging import staged_path
     from acci_train.explanation.analysis import explain_run
     from acci_train.explanation.page import render_explanation
     from acci_train.run import Run
 
     opened = Run.open(run.expanduser())
-    with staged(report.parent, [report.name], overwrite) as scratch:
+    with staged_path(report, overwrite) as draft:
         explanation = explain_run(opened, frames, episodes)
-        (scratch / report.name).write_text(render_explanation(opened, explanation), encoding="utf-8")
+        draft.write_text(render_explanation(opened, explanation), encoding="utf-8")
     if as_json:
         print(json.dumps(explanation.figures(), indent=2))
     else:

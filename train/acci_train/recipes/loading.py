@@ -1,6 +1,5 @@
 """Reads a recipe, and applies `--set` and `--scale` to it."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from acci_train.recipes.settings import Recipe
 from acci_train.tasks import Task
 
 BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.yaml")}
+MOST_SCALE = 10_000
 
 
 def load_recipe(
@@ -23,8 +23,8 @@ def load_recipe(
 
     A `task` may ask for longer stages, and for another history for the estimator.
     """
-    if not 0 < scale < math.inf:
-        raise UserError(f"--scale must be a number above 0, not {scale:g}.")
+    if not 0 < scale <= MOST_SCALE:
+        raise UserError(f"--scale must be above 0 and at most {MOST_SCALE:,}, not {scale:g}.")
     data = _read(name_or_file).model_dump()
     if task:
         scale *= task.settings.training_scale

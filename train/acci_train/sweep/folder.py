@@ -1,11 +1,11 @@
 """A sweep's folder: held by one command at a time, with a run folder for each trial."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from acci_deploy import disk
 from acci_deploy.errors import UserError
 from acci_train.run import RUN_FILE, Run
 from acci_train.sweep.plan import Plan
@@ -18,16 +18,12 @@ def claimed(folder: Path) -> Iterator[Claim]:
     if folder.exists() and not lock.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} exists, and no sweep made it. Choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
-    with lock.open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(
-                f"Another sweep is running in {folder}. Let it end, or choose another --out."
-            ) from None
+    with lock.open("ab", buffering=0) as file:
+        if disk.lock(file) is False:
+            raise UserError(f"Another sweep is running in {folder}. Let it end, or choose another --out.")
         token = uuid4().hex
         file.truncate(0)
-        print(token, end="", file=file, flush=True)
+        file.write(token.encode())
         yield Claim(folder.resolve(), token)
 
 

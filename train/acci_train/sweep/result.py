@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from acci_deploy.settings import Settings
-from acci_deploy.staging import staged
+from acci_deploy.staging import staged_path
 from acci_train.sweep.settings import Evaluation
 
 RESULT_FILE = "result.json"
@@ -20,8 +20,8 @@ class Result(Settings):
     """The frames and seconds spent, and the test return then."""
 
     def save(self, run_folder: Path) -> None:
-        with staged(run_folder, [RESULT_FILE], overwrite=True) as scratch:
-            (scratch / RESULT_FILE).write_text(self.model_dump_json(), encoding="utf-8")
+        with staged_path(run_folder / RESULT_FILE, overwrite=True) as draft:
+            draft.write_text(self.model_dump_json(), encoding="utf-8")
 
 
 def read_result(run_folder: Path, evaluation: Evaluation) -> Result | None:
