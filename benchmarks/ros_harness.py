@@ -11,7 +11,6 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
@@ -78,7 +77,6 @@ class Harness:
                 stdout=log,
                 stderr=log,
                 env=os.environ | (environment or {}),
-                start_new_session=True,
             )
 
     def start_node(self, name, parameters=None, remaps=None, environment=None):
@@ -142,8 +140,7 @@ class Harness:
 
     def __exit__(self, *_):
         for process in self.processes.values():
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # With the nodes that `ros2 launch` started.
+            process.kill()
             process.wait()
         self._folder.cleanup()
 
@@ -155,6 +152,7 @@ def leave():
 
 
 def serve():
+    os.setpgrp()
     # A shell's background job ignores SIGINT, and `ros2 launch` would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     answers = os.fdopen(os.dup(1), "wb")
@@ -168,7 +166,7 @@ def serve():
                 answer = RuntimeError(repr(error))
             pickle.dump(answer, answers)
             answers.flush()
-    leave()
+    os.killpg(os.getpid(), signal.SIGKILL)  # Itself, and any node that a killed `ros2 launch` left.
 
 
 if __name__ == "__main__":
