@@ -1,5 +1,7 @@
 BIN := .venv/bin
 RUN ?= runs/cartpole-0
+# Options for the demo's training, such as "--scale 0.1".
+TRAIN ?=
 
 .PHONY: setup demo test lint type format build lock
 
@@ -10,7 +12,7 @@ setup: .venv/ready
 	touch $@
 
 demo: setup
-	$(BIN)/robot-acci train --out $(RUN) $(if $(wildcard $(RUN)/run.yaml),--resume)
+	$(BIN)/robot-acci train --out $(RUN) $(if $(wildcard $(RUN)/run.yaml),--resume,$(TRAIN))
 	$(BIN)/robot-acci eval $(RUN)/bundle --sim pybullet --suite plain --video $(RUN)/pybullet.gif --overwrite
 	@echo "Watch it: $(RUN)/pybullet.gif"
 
