@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image, JointState
-from std_msgs.msg import Float64, Float64MultiArray
+from std_msgs.msg import Float64, Float64MultiArray, Header
 from std_srvs.srv import Trigger
 
 from acci_bridge import parameters, process
@@ -63,10 +63,10 @@ class SimNode(Node):
     def work(self) -> None:
         from acci_bridge.simulation import Simulation
 
+        self._rig.reset()
         self._wait_for_controller()
         simulation = Simulation(self._rig, time.monotonic(), self._announce)
         info, period = self._camera_info(), 1 / self._rig.camera_rate_hz
-        names = [joint.name for joint in self._rig.task.joints]
         due = time.monotonic()
         while not process.ending():
             time.sleep(max(0.0, due - time.monotonic()))
@@ -80,9 +80,7 @@ class SimNode(Node):
             due = max(due + period, now + period / 2)
             image = image_message(simulation.frame(now), stamp, "camera")
             info.header = image.header
-            self._joints.publish(
-                JointState(header=image.header, name=names, position=array("d", self._rig.qpos))
-            )
+            self._publish_joints(image.header)
             self._images.publish(image)
             self._infos.publish(info)
 
@@ -93,8 +91,14 @@ class SimNode(Node):
         """An armed policy whose first commands were lost in discovery would find the picture frozen."""
         watched_s = 0.0
         while self._inbox.empty() and watched_s < _DISCOVERY_S and not process.ending():
+            # A servo gets no command until its position is known.
+            self._publish_joints(Header(stamp=self.get_clock().now().to_msg()))
             time.sleep(0.01)
             watched_s += 0.01 * bool(self._images.get_subscription_count())
+
+    def _publish_joints(self, header: Any) -> None:
+        names = [joint.name for joint in self._rig.task.joints]
+        self._joints.publish(JointState(header=header, name=names, position=array("d", self._rig.qpos)))
 
     def _hear(self, message: Any) -> None:
         count = len(self._rig.task.safe_action)

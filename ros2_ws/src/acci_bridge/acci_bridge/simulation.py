@@ -19,10 +19,13 @@ class Simulation:
 
     def __init__(self, rig: Rig, now: float, on_episode: Callable[[float], object]) -> None:
         self._rig, self._on_episode = rig, on_episode
-        self.reset(now)
+        self._begin(now)
 
     def reset(self, now: float) -> None:
         self._rig.reset()
+        self._begin(now)
+
+    def _begin(self, now: float) -> None:
         self._previous: np.ndarray | None = None
         self._time = self._frame_time = now
         self._in_flight: deque[tuple[float, np.ndarray]] = deque()
