@@ -134,7 +134,6 @@ def test_a_simulation_that_falls_behind_drops_time(example_bundle):
 
     simulation = runpy.run_path(str(ROOT / "ros2_ws/src/acci_bridge/acci_bridge/simulation.py"))["Simulation"]
     with open_rig(load_task(example_bundle / "task" / "task.yaml"), "pybullet") as rig:
-        rig.reset()
         running = simulation(rig, 0.0, print)
         running.command(np.array([30.0]), 0.0)
         running.frame(3600.0)

@@ -63,7 +63,6 @@ class SimNode(Node):
     def work(self) -> None:
         from acci_bridge.simulation import Simulation
 
-        self._rig.reset()
         self._wait_for_controller()
         simulation = Simulation(self._rig, time.monotonic(), self._announce)
         info, period = self._camera_info(), 1 / self._rig.camera_rate_hz
