@@ -49,12 +49,17 @@ def context() -> Any:
     """The process's one GL context. Freeing a context can leave a newer one drawing black, so it stays."""
     # Mesa's worker threads cost more than they save on frames this small.
     os.environ.setdefault("LP_NUM_THREADS", "0")
-    mujoco, name = import_mujoco(), backend()
+    import_mujoco()
+    name = backend()
     try:
-        made = import_module(f"mujoco.{name}").GLContext(1, 1)
+        module = import_module(f"mujoco.{name}")
+        # A context that is only half made would fail once more, in its finalizer.
+        if name == "osmesa" and not module.osmesa.OSMesaCreateContextExt:
+            raise OSError("its library is not installed")
+        made = module.GLContext(1, 1)
         made.make_current()
         _driver()  # With no screen, GLFW gives a context that is none.
-    except (ImportError, AttributeError, OSError, RuntimeError, mujoco.FatalError) as error:
+    except Exception as error:  # MuJoCo's and PyOpenGL's errors share no narrower base.
         raise _cannot_draw(name, error) from None
     atexit.register(made.free)
     made.free = lambda: None  # MuJoCo 3's finalizer would free it again, after PyOpenGL has gone.
