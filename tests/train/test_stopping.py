@@ -48,7 +48,7 @@ def copied(whole, tmp_path):
 
 
 def limit_files(size):
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def test_a_kill_at_each_change_to_the_run_loses_nothing(train, whole, in_child, saved_state, tmp_path):

@@ -49,7 +49,7 @@ def examine(source: Source, policy: Policy, material_share: float = MATERIAL_SHA
         with closing(twin_stage(task)) as stage, progress_bar("Pricing the factors", 0) as advance_to:
             pricing = Pricing(policy, stage, survey, material_share, lambda: advance_to(next(episodes)))
             recorded = recorded_return(task, footage, fit)
-            verdict, findings, returns, notes = _judge(survey, pricing, recorded, fit.is_tracked)
+            verdict, findings, returns, notes = _judge(survey, pricing, recorded, fit.movement.is_tracked)
     else:
         verdict, returns, notes = "unexplained", None, []
         findings = rank(survey.measurements.values(), {}, inf, 0)

@@ -60,7 +60,9 @@ class Diagnosis:
 def recorded_return(task: Task, footage: Footage, fit: Fit) -> float | None:
     """None unless this policy drove the robot from its start, in view, for about an episode or more."""
     episode_s = task.settings.episode_steps * task.period
-    if not (footage.is_whole and footage.commands and footage.commands.are_policys and fit.is_tracked):
+    if not (
+        footage.is_whole and footage.commands and footage.commands.are_policys and fit.movement.is_tracked
+    ):
         return None
     if np.ptp(footage.seconds) < 0.9 * episode_s or not near_start(task, fit.poses[0]).all():
         return None

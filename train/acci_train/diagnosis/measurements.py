@@ -132,7 +132,7 @@ class Survey:
             self._measure(MOTION, area, 0.25 * area, list(zip(moving, pictures)))
 
     def _read_response(self) -> None:
-        if isinstance(response := self._fit.response, str):
+        if isinstance(response := self._fit.movement.response, str):
             for name in CONTROL_FACTORS:
                 self._unknown(name, response)
             return

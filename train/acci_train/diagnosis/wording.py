@@ -4,7 +4,7 @@ import math
 
 from acci_train.diagnosis.blunders import COVERED, FLIPPED, MIRRORED, RATE, SWAPPED, UPSIDE_DOWN
 from acci_train.diagnosis.findings import Finding, Returns, Verdict
-from acci_train.diagnosis.fit.robot import NEVER_MOVED
+from acci_train.diagnosis.fit.movement import NEVER_MOVED
 from acci_train.tasks.factors import MOTION
 
 ADAPT = "run `robot-acci adapt`"
