@@ -87,6 +87,11 @@ def test_a_bundles_task_cannot_name_a_file_outside_it(task, tmp_path):
         load_task(saved)
 
 
+def test_a_misspelt_renderer_is_named_without_a_traceback(robot_acci, monkeypatch, tmp_path):
+    monkeypatch.setenv("MUJOCO_GL", "elg")
+    assert "elg" in robot_acci("train", "--out", tmp_path, fails=True).stderr
+
+
 def test_a_recipe_takes_its_file_then_changes_then_scale(tmp_path):
     path = tmp_path / "mine.yaml"
     path.write_text("sac:\n  learning_rate: 1e-3\nschedule: {iterations: 10, warmup_iterations: 10}\n")
