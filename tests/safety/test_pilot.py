@@ -65,6 +65,7 @@ def test_scale_gives_the_drives_units_and_direction(bench):
     [
         ({"max_action": -5}, "max_action"),
         ({"max_action": float("nan")}, "max_action"),
+        ({"max_action": True}, "must be a number"),
         ({"scale": 0}, "cannot be 0"),
         ({"scale": float("inf")}, "finite"),
         ({"command_type": "Twist"}, "TwistStamped"),

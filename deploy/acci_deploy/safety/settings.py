@@ -10,7 +10,14 @@ from acci_deploy.errors import UserError
 from acci_deploy.manifest import Manifest
 from acci_deploy.settings import Settings
 
-OneOrEach = BeforeValidator(lambda value: [value] if isinstance(value, str) or np.isscalar(value) else value)
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, bool):  # It would pass for 1 or 0.
+        raise ValueError("it must be a number, or a list with one for each action")
+    return [value] if np.isscalar(value) else value
+
+
+OneOrEach = BeforeValidator(_listed)
 _Cap = Annotated[float, Field(ge=0, allow_inf_nan=True)]
 # ROS's timers count nanoseconds in 64 bits.
 _Periods = Annotated[float, Field(gt=0, le=1e9)]

@@ -7,7 +7,7 @@ from queue import SimpleQueue
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image, JointState
@@ -16,12 +16,14 @@ from std_srvs.srv import Trigger
 
 from acci_bridge import parameters, process
 from acci_bridge.pictures import image_message
+from acci_calibration.limits import LONGEST_SIDE
 from acci_deploy.bundle import TASK_FILE, Bundle
 from acci_deploy.errors import UserError
 from acci_deploy.settings import Settings
 
 NAME = "acci_sim"
 _DISCOVERY_S = 2.0
+_Side = Annotated[int, Field(gt=0, le=LONGEST_SIDE)]
 
 
 class SimSettings(Settings):
@@ -33,9 +35,9 @@ class SimSettings(Settings):
         str, BeforeValidator(lambda value: " ".join(value) if isinstance(value, list) else value)
     ] = ""
     """FACTOR=VALUE, as many as wanted with spaces between. camera.rate=30 sets the frame rate."""
-    width: PositiveInt = 160
+    width: _Side = 160
     """Of a frame, in pixels. The time to render one adds to the control delay."""
-    height: PositiveInt = 120
+    height: _Side = 120
     """Of a frame, in pixels."""
     reliable: bool = True
     """Whether frames are published reliably, or best effort."""
