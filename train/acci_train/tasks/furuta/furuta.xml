@@ -9,10 +9,10 @@
     <geom name="column" type="cylinder" fromto="0 0 -0.405 0 0 -0.025" size="0.035" rgba="0.6 0.6 0.6 1"/>
     <body name="arm">
       <!-- The damping is the motor's back EMF, and the inertia includes its rotor. -->
-      <joint name="turn" axis="0 0 1" range="-2 2" damping="0.025"/>
-      <inertial pos="0 -0.09 0" mass="0.4" diaginertia="0.009 0.0005 0.009"/>
-      <geom name="arm" fromto="0 0 0 0 -0.225 0" size="0.025" rgba="0.8 0.7 0 1"/>
-      <body name="pendulum" pos="0 -0.27 0">
+      <joint name="turn" axis="0 0 1" range="-2 2" damping="0.045"/>
+      <inertial pos="0 -0.12 0" mass="0.4" diaginertia="0.016 0.0005 0.016"/>
+      <geom name="arm" fromto="0 0 0 0 -0.315 0" size="0.025" rgba="0.8 0.7 0 1"/>
+      <body name="pendulum" pos="0 -0.36 0">
         <joint name="swing" axis="0 1 0" damping="0.0003"/>
         <!-- A light tube with a weight in its tip. -->
         <inertial pos="0 0 0.3" mass="0.04" diaginertia="0.0004 0.0004 0.00001"/>
@@ -21,6 +21,6 @@
     </body>
   </worldbody>
   <actuator>
-    <motor name="motor" joint="turn" ctrlrange="-0.9 0.9"/>
+    <motor name="motor" joint="turn" ctrlrange="-1.3 1.3"/>
   </actuator>
 </mujoco>

@@ -2,13 +2,14 @@
 name: furuta
 model: furuta.xml
 # From a little above, so that the arm shows while it points at the camera.
-camera: {position: [0, -1.25, 0.48], look_at: [0, 0, -0.07], fovy_deg: 45}
+camera: {position: [0, -1.33, 0.48], look_at: [0, 0, -0.1], fovy_deg: 45}
 control_rate_hz: 25
 episode_steps: 250
-solved_return: 200
+solved_return: 180  # Up within about two seconds, and staying there.
+training_scale: 1.35
 
 joints:
-  turn: {start: 0, start_spread: 0.04, typical_speed: 4}
+  turn: {start: 0, start_spread: 0.03, typical_speed: 3}
   swing: {start: 3.141592653589793, start_spread: 0.02, typical_speed: 6}
 
 reward:
