@@ -104,7 +104,8 @@ def test_a_failed_run_is_named_and_stops_no_other(widened, out):
     assert "blocked/seed-0 failed" in (out / "report.html").read_text()
 
 
-def test_explain_takes_a_run_of_the_sweep(on_cluster, out):
+def test_explain_takes_a_run_of_the_sweep(on_cluster, out, monkeypatch):
+    monkeypatch.setattr("acci_train.hardware.has_bfloat16", lambda device: True)  # Emulated where need be.
     run = out / "acci/seed-0"
     arguments = ["explain", str(run), "--frames=100", "--episodes=1", "--json"]
     figures = json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)

@@ -111,7 +111,8 @@ def test_a_free_running_camera_gives_uneven_frames(task):
 
 
 def test_without_gl_the_error_gives_the_install_command(monkeypatch):
-    monkeypatch.delenv("MUJOCO_GL", raising=False)
+    for variable in "MUJOCO_GL", "PYOPENGL_PLATFORM":
+        monkeypatch.delenv(variable, raising=False)
     monkeypatch.setattr(gl, "find_library", lambda name: None)
     monkeypatch.setattr(gl, "_egl_works", lambda: False)
     with pytest.raises(UserError, match="apt-get install libosmesa6"):

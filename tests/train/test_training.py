@@ -1,5 +1,6 @@
 import json
 import signal
+import sys
 from itertools import count
 
 import numpy as np
@@ -110,6 +111,16 @@ def test_export_refuses_actions_that_are_scaled_wrongly(finished, monkeypatch, t
     with pytest.raises(UserError, match="exported action differs"):
         export_bundle(Run.open(finished).restore(CPU, LEARNED), tmp_path / "bundle")
     assert not list(tmp_path.iterdir())
+
+
+def test_training_gives_the_caller_its_arithmetic_back(task, tmp_path):
+    recipe = load_recipe("sac-state", ["schedule.iterations=1", "sac.updates=2"])
+    torch.set_num_threads(3)
+    training.train(Run.create(tmp_path / "run", task, recipe, 0), CPU)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    assert threads == 3
+    assert sys.float_info.min / 2 > 0
 
 
 def test_divergence_ends_the_run_with_its_cause(task, tiny, tmp_path):

@@ -1,6 +1,7 @@
 """Chooses the device and number format, and shares the cores between the two learners."""
 
 import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -39,20 +40,35 @@ def upload(array: np.ndarray, device: torch.device) -> torch.Tensor:
     return tensor.to(device, non_blocking=True)
 
 
-def use_threads(count: int) -> None:
-    """Set up the calling thread's arithmetic."""
+def _set_up_thread(threads: int) -> None:
     torch.get_num_threads()  # A thread's first call would otherwise adopt another thread's count later.
-    torch.set_num_threads(count)
+    torch.set_num_threads(threads)
     # The tails of a heat map are denormal numbers, on which some processors are many times slower.
     torch.set_flush_denormal(True)
 
 
-def share_cores(cores: int | None, side_by_side: bool) -> ThreadPoolExecutor:
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    """Set up the calling thread's arithmetic for learning, and give the caller its own back afterwards."""
+    threads, flushed = torch.get_num_threads(), sys.float_info.min / 2 == 0
+    _set_up_thread(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(flushed)
+
+
+@contextmanager
+def share_cores(cores: int | None, side_by_side: bool) -> Iterator[ThreadPoolExecutor]:
     """A thread for the VAE, with every core but the caller's. A caller that works alone gets them all."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     cores = min(cores or usable, MOST_THREADS + side_by_side)
-    use_threads(1 if side_by_side else cores)
-    return ThreadPoolExecutor(1, initializer=use_threads, initargs=(max(cores - 1, 1),))
+    with (
+        using_threads(1 if side_by_side else cores),
+        ThreadPoolExecutor(1, initializer=_set_up_thread, initargs=(max(cores - 1, 1),)) as others,
+    ):
+        yield others
 
 
 def memory_bytes(device: torch.device) -> int:

@@ -49,13 +49,13 @@ def check_it_can_run(task: Task, recipe: Recipe, device: torch.device) -> None:
 
 
 @quiet_physics()
+@hardware.using_threads(1)
 def train(run: Run, device: torch.device, cores: int | None = None) -> float:
     """Gives the policy's mean return in MuJoCo. `cores` is the most that it may use.
 
     A recipe that reads the true state has no bundle.
     """
     check_it_can_run(run.task, run.recipe, device)
-    hardware.use_threads(1)
     with _explaining_stops(run), locked(run.folder):
         trainer, sees_pixels = run.restore(device), run.recipe.sees_pixels
         precision = "bfloat16" if sees_pixels and hardware.has_bfloat16(device) else "float32"

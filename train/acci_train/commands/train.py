@@ -94,8 +94,7 @@ def export(
     bundle = out.expanduser() if out else opened.bundle
     if out and bundle.exists():
         raise UserError(f"{bundle} already exists. Choose another --out.")
-    hardware.use_threads(1)
-    with nullcontext() if out else locked(opened.folder):
+    with hardware.using_threads(1), nullcontext() if out else locked(opened.folder):
         trainer = opened.restore(hardware.choose_device("cpu"), LEARNED)
         _announce(bundle, export_bundle(trainer, bundle, overwrite=out is None))
 

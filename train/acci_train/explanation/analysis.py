@@ -58,9 +58,9 @@ class Explanation:
         }
 
 
+@hardware.using_threads(1)
 def explain_run(run: Run, frames: int, episodes: int) -> Explanation:
     """The bundle answers all that it can, since it is what a robot runs. The checkpoint gives the rest."""
-    hardware.use_threads(1)
     policy, task = _open_policy(run), run.task
     trainer = run.restore(hardware.choose_device("cpu"), only=LEARNED)
     slots = [slot.name for slot in mean_slots(policy.manifest)]
@@ -69,6 +69,7 @@ def explain_run(run: Run, frames: int, episodes: int) -> Explanation:
     with suppress(UserError):  # PyBullet cannot reproduce every model, and the page then says so.
         reconstructions["PyBullet"] = reconstruct(policy, task, "pybullet")
     vae, steps = trainer.vision.vae, math.ceil(FOLLOWED_SHARE * task.settings.episode_steps)
+    vae.encoder.use_bfloat16 = False  # As in the bundle.
     with progress_bar("Reading frames", 0):
         attribution = attribute(vae.encode, vae.encoder.feature_layer, start.frame, len(slots))
         latents, values = latents_and_values(trainer, math.ceil(frames / steps), steps, trainer.spare_rng())

@@ -17,18 +17,18 @@ from acci_train.controllable.grid.page import render_report
 from acci_train.controllable.grid.reward_task import ENCODERS, Outcome, run_reward_task
 from acci_train.controllable.grid.settings import Recipe
 from acci_train.controllable.grid.worlds import World
-from acci_train.hardware import raising_memory_errors, use_threads
+from acci_train.hardware import raising_memory_errors, using_threads
 
 RESULTS, REPORT, RECIPE, WEIGHTS = OUTPUTS = "results.json", "report.html", "recipe.yaml", "models.pt"
 
 
 @raising_memory_errors()
+@using_threads(1)  # The tensors are too small to gain from a second.
 def run_experiment(
     world: World, names: list[str], recipe: Recipe, seed: int, out: Path, reward_task: bool, overwrite: bool
 ) -> tuple[dict[str, Measures], dict[str, Outcome]]:
     """The first of `names` heads results.json."""
     started = time.monotonic()
-    use_threads(1)  # The tensors are too small to gain from a second.
     with (
         staged(out, OUTPUTS, overwrite) as scratch,
         progress_bar("Training", len(names) + reward_task) as done,
