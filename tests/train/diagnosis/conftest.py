@@ -15,9 +15,14 @@ START_NS = 10**9
 def recorded(task, example_bundle, tmp_path):
     """Writes a PyBullet bag. `spoil` changes each frame before the policy or the recorder gets it."""
 
-    def record(shifts="", steps=75, spoil=lambda frame: frame, commands=True, answer_ns=0, name="robot.mcap"):
+    def record(
+        shifts="", steps=75, spoil=lambda frame: frame, commands=True, answer_ns=0, name="robot.mcap", seed=0
+    ):
         policy, path = Policy.load(example_bundle), tmp_path / name
-        with open_rig(task, "pybullet", parse_shifts(shifts.split(), task)) as rig, write_bag(path) as bag:
+        with (
+            open_rig(task, "pybullet", parse_shifts(shifts.split(), task), seed=seed) as rig,
+            write_bag(path) as bag,
+        ):
 
             def write(shot):
                 stamp_ns = START_NS + shot.stamp_ns

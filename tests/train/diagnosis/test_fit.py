@@ -63,6 +63,11 @@ def test_a_passer_by_is_not_taken_for_the_robot(recorded, measured):
     assert found["motor.gain"].value == pytest.approx(1, rel=0.1)
 
 
+def test_a_passer_by_that_cannot_be_painted_out_gets_no_camera_accused(recorded, measured):
+    found = measured(recorded("backdrop.motion=1", steps=250, seed=12))
+    assert not any(found[f"camera.{name}"].differs for name in ("vertical", "distance", "roll"))
+
+
 def test_a_pole_too_dark_to_see_is_not_given_the_rails_colour(recorded, measured):
     assert max(measured(recorded("pole.color=0,0.02,0.02"))["pole.color"].value) < 0.05
 

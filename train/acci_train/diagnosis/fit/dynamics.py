@@ -38,6 +38,8 @@ class Response:
     delay: Estimate
     """In control steps, from a frame's exposure to the force that answers it."""
     explained: float
+    is_reversed: bool
+    """Whether the gain is negative at every plausible delay, however little its size is known."""
 
 
 class Motion:
@@ -129,6 +131,7 @@ class Motion:
                 float(np.abs(lags - lag).max() + 0.15),
             ),
             float(1 - np.square(left[strong]).sum() / (np.square(needed[strong]).sum() + 1e-12)),
+            bool(gains.max() + spread < 0),
         )
 
     def _can_average(self, smoothing: float) -> bool:

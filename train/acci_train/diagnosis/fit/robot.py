@@ -52,7 +52,9 @@ class Fit:
     def is_found(self) -> bool:
         is_tracked = self.movement.is_tracked
         if self.movement.has_moved:
-            return self.picture.match > (FOUND if is_tracked else PROMISING)
+            # A loose fit that ignores the commands, while something else moves, may be to a passer-by.
+            is_suspect = isinstance(self.movement.response, str) and self.moving.any()
+            return self.picture.match > (FOUND if is_tracked and not is_suspect else PROMISING)
         is_whole = is_tracked and bool(self.layers.sum((1, 2)).mean(0).min() > 1)
         return is_whole and self.picture.match > FOUND_AT_REST
 
