@@ -1,7 +1,7 @@
 # The thesis's claim on the fast engine: matched pairs alone name the slots. No label reaches the VAE, and
 # neither the actor nor the critics see the true state.
 task: cartpole-thesis
-schedule: {warmup_iterations: 40, iterations: 84, freeze_vae: true}
+schedule: {warmup_iterations: 80, iterations: 168, freeze_vae: true}
 vae:
   architecture: attention
   masks: true
