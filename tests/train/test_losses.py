@@ -128,3 +128,5 @@ def test_masks_come_from_the_pixels_that_a_repaint_changed():
         -(shares * np.log([[0.4, 0.3], [0.2, 0.1]])).sum() / 2, 1e-4
     )
     assert terms["strokes"].item() == pytest.approx(1 + math.sqrt(5) + math.sqrt(26), abs=0.01)
+    # Those cells lie 2 and 6 pixels below the stroke.
+    assert terms["cover"].item() == pytest.approx((5 / 8 * math.sqrt(5) + 3 / 8 * math.sqrt(37)) / 2, 1e-3)

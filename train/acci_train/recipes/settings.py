@@ -47,7 +47,7 @@ class VaeSettings(Settings):
     stacked_frames: PositiveInt = 1
     """Frames that a plain VAE takes at once. The thesis calls more than one "collective"."""
     masks: bool = False
-    """Whether the pixels that differ within a repainted pair teach attention where that part is."""
+    """Whether the pixels that differ within a repainted pair teach the networks where that part is."""
     variational: bool = True
     """Otherwise a plain VAE is an autoencoder, and its divergence is half the latent's squared length."""
     likelihood: Literal["mse", "bernoulli"] = "mse"
