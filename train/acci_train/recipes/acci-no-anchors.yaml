@@ -4,6 +4,7 @@ base: acci-pairs
 task: cartpole
 schedule: {warmup_iterations: 100, iterations: 98}
 vae: {latents: 22}
+randomization: {start_width: 0.5}
 observation: {history: 30}
 sac: {updates: 140, critics_see_state: true, estimator_updates: 50, discount: 0.99, lookahead: 2}
 collection: {start_anywhere: 0.25}

@@ -15,6 +15,8 @@ vae:
   reconstruction_weight: 1
   capacity_weight: 0.1
   learning_rate: 8e-3
+# From half width the camera moves too little to be sure of finding its slot, and its range would never widen.
+randomization: {start_width: 0.75}
 observation: {history: 3}
 sac:
   updates: 220

@@ -11,7 +11,7 @@ from acci_train.vae.encoder import Attended
 from acci_train.vae.finder import cell_centres, cell_shares
 from acci_train.vae.slots import Slots
 
-MASK_WEIGHTS = {"attention": 30.0, "strokes": 1.5, "cover": 6.0}
+MASK_WEIGHTS = {"attention": 30.0, "strokes": 1.5, "cover": 3.0}
 # A pixel that differs by less than this share of the pair's greatest difference is taken for sensor noise.
 FAINT = 0.2
 
