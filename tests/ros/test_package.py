@@ -58,9 +58,7 @@ def moves(ros):
     from sensor_msgs.msg import JointState
 
     ros.listen("/acci_sim/joint_states", JointState)
-    return ros.until(
-        lambda: any(abs(m.position[0]) > 0.1 for m in ros.messages("/acci_sim/joint_states", -1))
-    )
+    return ros.until(ros.cartpole_has_moved, pause=0.1)
 
 
 def test_the_installed_executables_drive_the_installed_example(ros, install):
