@@ -7,7 +7,7 @@ from torch.nn import functional
 from acci_train.regressor import Regressor
 from acci_train.tasks import Task
 from acci_train.vae.encoder import Attended, Reading
-from acci_train.vae.finder import CELL, cell_centres, conv
+from acci_train.vae.finder import CELL, cell_grid, conv
 from acci_train.vae.losses import Posterior
 from acci_train.vae.slots import Slots
 
@@ -44,8 +44,7 @@ class AttentionEncoder(nn.Module):
         # With no anchors, a latent and a decoder that both start at zero would stay there.
         nn.init.normal_(self.read_pose.out.weight, std=0.05)
 
-        line = cell_centres(self._side)
-        self.register_buffer("cells", torch.cartesian_prod(line, line).flip(-1), persistent=False)
+        self.register_buffer("cells", cell_grid(self._side), persistent=False)
         self.register_buffer("which_part", torch.eye(parts), persistent=False)
         self.register_buffer("colored_parts", torch.tensor(colored, dtype=torch.long), persistent=False)
 

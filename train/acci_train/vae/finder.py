@@ -23,6 +23,12 @@ def cell_centres(side: int) -> Tensor:
     return (torch.arange(side // CELL) + 0.5) * CELL - side / 2
 
 
+def cell_grid(side: int) -> Tensor:
+    """Every cell's centre (cells, 2), right and down, in the order of a flattened map."""
+    line = cell_centres(side)
+    return torch.cartesian_prod(line, line).flip(-1)
+
+
 def cell_shares(positions: Tensor, centres: Tensor) -> Tensor:
     """(..., cells): each position shared between its two nearest cells, whose mean is then the position."""
     return (1 - (positions[..., None] - centres).abs() / CELL).clamp(min=0)
@@ -64,7 +70,7 @@ class Finder(nn.Module):
         self.place = nn.Parameter(torch.zeros(1, quarter, count, count))
         self.register_buffer("cells", cell_centres(side), persistent=False)
         self.register_buffer("sees_color", torch.arange(half) % 2.0, persistent=False)
-        y, x = torch.cartesian_prod(self.cells, self.cells).T
+        x, y = cell_grid(side).T
         one, square = torch.ones_like(x), x * x + y * y
         self.register_buffer("moments", torch.stack([x, y, one, square], 1), persistent=False)
         self.register_buffer(

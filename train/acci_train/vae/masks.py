@@ -8,7 +8,7 @@ from acci_train.tasks import Task
 from acci_train.vae.decoder import Decoder, stroke_distance
 from acci_train.vae.differences import Pairs
 from acci_train.vae.encoder import Attended
-from acci_train.vae.finder import cell_centres, cell_shares
+from acci_train.vae.finder import cell_centres, cell_grid, cell_shares
 from acci_train.vae.slots import Slots
 
 MASK_WEIGHTS = {"attention": 30.0, "strokes": 1.5, "cover": 3.0}
@@ -19,9 +19,8 @@ FAINT = 0.2
 class Masks:
     def __init__(self, decoder: Decoder, task: Task, slots: Slots, device: torch.device) -> None:
         self._decoder, side = decoder, task.camera.width
-        line = cell_centres(side)
-        self._to_cells = cell_shares(torch.arange(side) + 0.5 - side / 2, line).to(device)
-        self._cells = torch.cartesian_prod(line, line).flip(-1).T.to(device)
+        self._to_cells = cell_shares(torch.arange(side) + 0.5 - side / 2, cell_centres(side)).to(device)
+        self._cells = cell_grid(side).T.to(device)
         repaints = [slots.moved_by(part.color_factor).tolist() for part in task.parts]
         self._repaints = torch.tensor(repaints, device=device)
 
