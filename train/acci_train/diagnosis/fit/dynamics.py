@@ -38,7 +38,7 @@ class Response:
     delay: Estimate
     """In control steps, from a frame's exposure to the force that answers it."""
     explained: float
-    is_reversed: bool
+    is_surely_negative: bool
     """Whether the gain is negative at every plausible delay, however little its size is known."""
 
 

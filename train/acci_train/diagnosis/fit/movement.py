@@ -82,7 +82,7 @@ def _response(motion: Motion | None, footage: Footage) -> Response | str:
     if (response := motion.response(footage.commands)) is None:
         return "the commands are too small to show it"
     # A reversed motor meets an end stop within a few frames, and its sign is all that matters.
-    is_vague = response.gain.relative_doubt > 0.5 and not response.is_reversed
+    is_vague = response.gain.relative_doubt > 0.5 and not response.is_surely_negative
     if response.explained < LEAST_EXPLAINED or is_vague:
         return "the commands do not account for the motion"
     return response
