@@ -7,6 +7,7 @@
   <worldbody>
     <geom name="foot" type="box" pos="0 0 -0.42" size="0.28 0.03 0.016" rgba="0.3 0.3 0.7 1"/>
     <geom name="column" type="cylinder" fromto="0 0 -0.405 0 0 -0.025" size="0.035" rgba="0.6 0.6 0.6 1"/>
+    <site name="top" pos="0 -0.36 0.36"/>
     <body name="arm">
       <!-- The damping is the motor's back EMF, and the inertia includes its rotor. -->
       <joint name="turn" axis="0 0 1" range="-2 2" damping="0.045"/>
@@ -17,6 +18,7 @@
         <!-- A light tube with a weight in its tip. -->
         <inertial pos="0 0 0.3" mass="0.04" diaginertia="0.0004 0.0004 0.00001"/>
         <geom name="pendulum" fromto="0 0 0 0 0 0.36" size="0.022" rgba="0.9 0.15 0.1 1"/>
+        <site name="tip" pos="0 0 0.36"/>
       </body>
     </body>
   </worldbody>

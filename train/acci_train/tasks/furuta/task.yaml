@@ -5,7 +5,7 @@ model: furuta.xml
 camera: {position: [0, -1.33, 0.48], look_at: [0, 0, -0.1], fovy_deg: 45}
 control_rate_hz: 25
 episode_steps: 250
-solved_return: 180  # Up within about two seconds, and staying there.
+solved_return: 190  # Each missed catch costs about 17 of 217. This allows one.
 training_scale: 1.35
 
 joints:
@@ -16,11 +16,11 @@ reward:
   - {term: upright, joint: swing}
 
 shaping:
-  # The cosine is flat at the top, and pays a pendulum that spins through it nearly as well.
-  - {term: joint_target, joint: swing, target: 0, within: 0.3, weight: 0.7}
+  # The cosine is flat at the top, and pays a pendulum that spins through it or drifts away nearly as well.
+  - {term: distance, between: [tip, top], within: 0.25}
   - {term: speed, joint: swing, weight: 0.002}
   # With the arm to one side, the camera sees the swing edge on.
-  - {term: joint_target, joint: turn, target: 0, weight: 0.15}
+  - {term: joint_target, joint: turn, target: 0, weight: 0.3}
   - {term: off_limits, joint: turn, margin: 0.6, weight: 2}
   - {term: smoothness, weight: 0.03}
 
