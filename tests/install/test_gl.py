@@ -36,3 +36,23 @@ def test_a_value_that_names_no_backend_leaves_the_choice_to_pyopengls_platform()
 def test_a_backend_that_cannot_draw_is_named_with_its_cure(chosen):
     complaint = describe(MUJOCO_GL=chosen)
     assert f"cannot draw through {chosen}" in complaint and "Unset MUJOCO_GL" in complaint
+
+
+@pytest.fixture
+def path_with_triton(tmp_path):
+    """Torch's CPU build has no Triton. Like the real one, this cannot load once Mesa has."""
+    (tmp_path / "triton.py").write_text(
+        'assert "libLLVM" not in open("/proc/self/maps").read()\nprint("Triton is loaded.")'
+    )
+    return str(tmp_path)
+
+
+@pytest.mark.parametrize("chosen", [{}, {"MUJOCO_GL": "osmesa"}, {"MUJOCO_GL": "egl"}], ids=str)
+def test_triton_is_loaded_before_mesa(path_with_triton, chosen):
+    assert describe(PYTHONPATH=path_with_triton, **chosen).startswith("Triton is loaded.")
+
+
+def test_triton_is_left_alone_if_the_caller_loaded_mesa_first(path_with_triton):
+    script = "import mujoco, sys, acci_train.tasks; assert 'triton' not in sys.modules"
+    variables = {"MUJOCO_GL": "osmesa", "PYOPENGL_PLATFORM": "osmesa", "PYTHONPATH": path_with_triton}
+    assert subprocess.run([sys.executable, "-c", script], env=os.environ | variables).returncode == 0

@@ -4,6 +4,8 @@ import atexit
 import os
 import subprocess
 import sys
+from contextlib import suppress
+from ctypes import CDLL
 from ctypes.util import find_library
 from functools import cache
 from importlib import import_module
@@ -19,6 +21,7 @@ _BACKENDS = "egl", "osmesa", "glfw", "cgl"
 
 def import_mujoco() -> ModuleType:
     """MuJoCo loads the backend that `MUJOCO_GL` names as it is imported, and fails if it cannot."""
+    _import_triton_before_mesa()
     try:
         return import_module("mujoco")
     except (AttributeError, OSError, RuntimeError) as error:
@@ -70,6 +73,16 @@ def describe() -> str:
     """The backend, and the driver that it really reached."""
     context().make_current()
     return f"{backend()} on {_driver()}"
+
+
+def _import_triton_before_mesa() -> None:
+    """Torch's CUDA build imports Triton with its first optimizer. Loaded after Mesa's LLVM, that segfaults.
+
+    If the caller has drawn already it is too late, and one who never trains does not need Triton.
+    """
+    if sys.platform == "linux" and not hasattr(CDLL(None), "LLVMContextCreate"):
+        with suppress(ImportError):
+            import_module("triton")
 
 
 def _driver() -> str:
