@@ -21,6 +21,7 @@ RAY_SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_TMPDIR": "/dev/shm",
     "RAY_worker_niceness": "0",
+    "RAY_AUTH_MODE": "token",  # Before Ray 2.61, a node that joins does not infer it from the token.
     "RAY_AUTH_TOKEN": uuid4().hex,
 }
 
