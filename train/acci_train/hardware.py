@@ -43,6 +43,8 @@ def upload(array: np.ndarray, device: torch.device) -> torch.Tensor:
 def _set_up_thread(threads: int) -> None:
     torch.get_num_threads()  # A thread's first call would otherwise adopt another thread's count later.
     torch.set_num_threads(threads)
+    for kind in np.float32, np.float64:
+        np.finfo(kind)  # Older NumPy works these out on first use, and warns if denormals are flushed.
     # The tails of a heat map are denormal numbers, on which some processors are many times slower.
     torch.set_flush_denormal(True)
 
