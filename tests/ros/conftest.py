@@ -3,7 +3,6 @@
 Tests wait for each frame's answer and give the guard long timeouts, so a busy machine only slows them.
 """
 
-import math
 import pickle
 import subprocess
 import sys
@@ -118,14 +117,6 @@ class Ros:
     def until_safe(self):
         """Waits until the latest command is the safe action."""
         self.until(lambda: self.commands(-1) == [0])
-
-    def cartpole_has_moved(self):
-        """Whether the simulated one was ever heard away from its start.
-
-        DDS may introduce a listener seconds late, when the pole is up and the cart is back at the centre.
-        """
-        heard = self.messages("/acci_sim/joint_states")
-        return any(math.dist(message.position, (0, math.pi)) > 0.2 for message in heard)
 
 
 @pytest.fixture(scope="session")

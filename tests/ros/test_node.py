@@ -175,9 +175,8 @@ def test_it_drives_the_simulated_robot(ros, example_bundle, simulator, reliable)
     ros.start_policy()
     ros.until_status("calibration", "message", "From camera_info")
     assert float(ros.status("camera.roll")["reading"]) == pytest.approx(4, abs=1.5)
-    ros.until(lambda: ros.count("/acci_sim/joint_states"))
-    assert not ros.cartpole_has_moved()
+    assert abs(ros.until(lambda: ros.messages("/acci_sim/joint_states", -1))[0].position[0]) < 0.05
     assert ros.trigger("arm").success
-    ros.until(ros.cartpole_has_moved, pause=0.1)
+    ros.until(lambda: abs(ros.messages("/acci_sim/joint_states", -1)[0].position[0]) > 0.1)
     ros.signal("sim_node", signal.SIGINT)
     assert ros.exit_code("sim_node") == 0

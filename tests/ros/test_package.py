@@ -1,5 +1,6 @@
 """The package as colcon builds it, and as `ros2 launch` runs it where that is installed."""
 
+import math
 import os
 import re
 import runpy
@@ -55,10 +56,12 @@ def start_sourced(ros, name, install, *command):
 
 
 def moves(ros):
+    """Either joint counts: DDS may connect a listener only once the pole is up and the cart is back."""
     from sensor_msgs.msg import JointState
 
     ros.listen("/acci_sim/joint_states", JointState)
-    return ros.until(ros.cartpole_has_moved, pause=0.1)
+    heard = partial(ros.messages, "/acci_sim/joint_states")
+    return ros.until(lambda: any(math.dist(m.position, (0, math.pi)) > 0.2 for m in heard()), pause=0.1)
 
 
 def test_the_installed_executables_drive_the_installed_example(ros, install):
